@@ -1,0 +1,58 @@
+// Package host is the only door to a machine. Its interfaces deal in raw things (file
+// contents, ioctl buffers, netlink payloads, a program's output), so that a real card,
+// a snapshot and the demo all pass through the same decoders.
+//
+// Errors are the kernel's own (syscall.Errno, possibly wrapped), whoever answers.
+package host
+
+import "errors"
+
+// Source says where a host's answers come from.
+type Source string
+
+// The sources.
+const (
+	Live     Source = "live"
+	Snapshot Source = "snapshot"
+	Demo     Source = "demo"
+)
+
+// ErrReadOnly is a snapshot's answer to every write.
+var ErrReadOnly = errors.New("a snapshot cannot be changed")
+
+// Host is one machine. Every part is set, and safe for concurrent use.
+type Host struct {
+	Source Source
+	// Sys is sysfs, with debugfs and configfs below it. Proc is procfs.
+	Sys, Proc Files
+	Ethtool   Ethtool
+	Netlink   Netlink
+	Links     Links
+	Runner    Runner
+	Locks     Locks
+	Frames    Frames
+}
+
+// Key is the file in which a snapshot keeps the answer to a request, such as
+// "netdev/eth0/dcb-ieee.hex". A request that changes something has none.
+type Key string
+
+// InterfaceKey names an operation on an interface.
+func InterfaceKey(name, file string) Key { return Key("netdev/" + name + "/" + file) }
+
+// PCIKey names an operation on a PCI function.
+func PCIKey(address, file string) Key { return Key("pci/" + address + "/" + file) }
+
+// RDMAKey names an operation on an RDMA device.
+func RDMAKey(device, file string) Key { return Key("rdma/" + device + "/" + file) }
+
+// Files is a kernel file system. Paths are relative to its root, and links in them are followed.
+type Files interface {
+	ReadFile(path string) ([]byte, error)
+	// ReadDir gives the names in a folder, sorted.
+	ReadDir(path string) ([]string, error)
+	Readlink(path string) (string, error)
+	// WriteFile writes to a file that exists, in one call.
+	WriteFile(path string, data []byte) error
+	Mkdir(path string) error
+}
