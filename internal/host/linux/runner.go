@@ -1,0 +1,149 @@
+package linux
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+)
+
+const (
+	// maxOutput is what is kept of each stream. The longest real output, a full mlxconfig query, is about 100 kB.
+	maxOutput = 1 << 20
+	// termGrace is how long Run waits for a program after SIGTERM.
+	termGrace = 2 * time.Second
+	// pipeGrace is how long the output of a program that has ended may stay open in a process that it left behind.
+	pipeGrace = time.Second
+)
+
+type runner struct {
+	dir   string
+	grace time.Duration
+}
+
+// NewRunner runs the programs in dir, or those on PATH where dir is empty.
+func NewRunner(dir string) host.Runner {
+	if absolute, err := filepath.Abs(dir); dir != "" && err == nil {
+		dir = absolute
+	}
+	return runner{dir: dir, grace: termGrace}
+}
+
+func (r runner) find(program string) (string, error) {
+	return exec.LookPath(filepath.Join(r.dir, program))
+}
+
+func (r runner) Has(program string) bool {
+	_, err := r.find(program)
+	return err == nil
+}
+
+// Run never sends SIGKILL: a killed tool leaves the card's hardware semaphore held, and every later tool fails.
+// A program that outlives SIGTERM is left to end by itself, and the lock that it inherited keeps a second copy from starting.
+func (r runner) Run(ctx context.Context, command host.Command) (host.Result, error) {
+	if err := ctx.Err(); err != nil {
+		return host.Result{}, err
+	}
+	flooded := make(chan struct{}, 1)
+	stdout, stderr := &cappedBuffer{flooded: flooded}, &cappedBuffer{flooded: flooded}
+	cmd := &exec.Cmd{Stdout: stdout, Stderr: stderr, WaitDelay: pipeGrace, SysProcAttr: &syscall.SysProcAttr{Setpgid: true}}
+	wait, err := r.start(cmd, command)
+	if err != nil {
+		return host.Result{}, err
+	}
+	// The signal goes to the whole group: some tools are scripts that run other tools.
+	terminate := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+
+	var result host.Result
+	ended := make(chan error, 1)
+	go func() {
+		code, err := wait()
+		terminate()
+		result = host.Result{Stdout: stdout.kept.Bytes(), Stderr: stderr.kept.Bytes(), ExitCode: code, Truncated: stdout.full || stderr.full}
+		ended <- err
+	}()
+
+	select {
+	case err := <-ended:
+		return result, err
+	case <-ctx.Done():
+	case <-flooded:
+	}
+	terminate()
+	select {
+	case <-ended:
+		return result, ctx.Err()
+	case <-time.After(r.grace):
+		return host.Result{ExitCode: -1, Truncated: ctx.Err() == nil}, ctx.Err()
+	}
+}
+
+func (r runner) Start(command host.Command, logPath string) (func() (int, error), error) {
+	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("log of %s: %w", command.Program, err)
+	}
+	defer log.Close()
+	return r.start(&exec.Cmd{Stdout: log, Stderr: log, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}, command)
+}
+
+// start runs the command as the leader of a process group, and gives the function that reaps it.
+func (r runner) start(cmd *exec.Cmd, command host.Command) (wait func() (int, error), err error) {
+	if cmd.Path, err = r.find(command.Program); err != nil {
+		return nil, err
+	}
+	cmd.Args = append([]string{cmd.Path}, command.Args...)
+	// Failures are told apart by their text, which must not be translated.
+	cmd.Env = append(os.Environ(), "LC_ALL=C")
+	if r.dir != "" {
+		// mlxfwreset looks for its sibling tools on PATH.
+		cmd.Env = append(cmd.Env, "PATH="+r.dir+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	}
+	held, inherits := command.Lock.(*lock)
+	if inherits {
+		cmd.ExtraFiles = []*os.File{held.file}
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("start %s: %w", command.Program, err)
+	}
+	if inherits {
+		held.heirs.Add(1)
+	}
+	return func() (int, error) {
+		err := cmd.Wait()
+		if inherits && errors.Is(syscall.Kill(-cmd.Process.Pid, 0), syscall.ESRCH) {
+			held.heirs.Add(-1)
+		}
+		if cmd.ProcessState == nil {
+			return -1, fmt.Errorf("wait for %s: %w", command.Program, err)
+		}
+		return cmd.ProcessState.ExitCode(), nil
+	}, nil
+}
+
+// cappedBuffer keeps the start of a stream and swallows the rest, so that the program never meets a closed pipe.
+type cappedBuffer struct {
+	kept    bytes.Buffer
+	full    bool
+	flooded chan<- struct{}
+}
+
+func (b *cappedBuffer) Write(data []byte) (int, error) {
+	room := maxOutput - b.kept.Len()
+	b.kept.Write(data[:min(room, len(data))])
+	if len(data) > room {
+		b.full = true
+		select {
+		case b.flooded <- struct{}{}:
+		default:
+		}
+	}
+	return len(data), nil
+}

@@ -1,0 +1,124 @@
+package nic
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ConfigValue is the value of an mlxconfig parameter. The tool prints a number, a name with its number
+// as in "ETH(2)", or "Array[0..7]". A person may also write the name alone.
+type ConfigValue string
+
+var namedValue = regexp.MustCompile(`^(.+)\((\w+)\)$`)
+
+// split gives the two halves of "ETH(2)". A value of one word is both.
+func (v ConfigValue) split() (name, number string) {
+	if match := namedValue.FindStringSubmatch(string(v)); match != nil {
+		return match[1], match[2]
+	}
+	return string(v), string(v)
+}
+
+// Name is the value without its number in brackets.
+func (v ConfigValue) Name() string {
+	name, _ := v.split()
+	return name
+}
+
+// Number gives the value as a number, where it is or has one.
+func (v ConfigValue) Number() (uint64, bool) {
+	_, digits := v.split()
+	base := 10
+	if hex, found := strings.CutPrefix(strings.ToLower(digits), "0x"); found {
+		digits, base = hex, 16
+	}
+	number, err := strconv.ParseUint(digits, base, 64)
+	if err != nil {
+		return 0, false
+	}
+	return number, true
+}
+
+// Matches says whether two spellings mean the same: "ETH(2)" matches "eth", "2" and "0x2".
+func (v ConfigValue) Matches(other ConfigValue) bool {
+	a, aIsNumber := v.Number()
+	b, bIsNumber := other.Number()
+	if aIsNumber && bIsNumber {
+		return a == b
+	}
+	return strings.EqualFold(v.Name(), other.Name())
+}
+
+// UnmarshalJSON also takes a number or a boolean, so that neither needs quotes.
+func (v *ConfigValue) UnmarshalJSON(data []byte) error {
+	text := string(data)
+	if strings.HasPrefix(text, `"`) {
+		return json.Unmarshal(data, (*string)(v))
+	}
+	if _, isNumber := ConfigValue(text).Number(); !isNumber && text != "true" && text != "false" {
+		return fmt.Errorf(`%.40s is not an mlxconfig value; write a name such as "ETH", a whole number, true or false`, data)
+	}
+	*v = ConfigValue(text)
+	return nil
+}
+
+// ConfigParameter is one of a card's non-volatile settings. Old firmware gives no Default or Current.
+type ConfigParameter struct {
+	Default  ConfigValue `json:"default,omitempty"`
+	Current  ConfigValue `json:"current,omitempty"`
+	NextBoot ConfigValue `json:"next_boot,omitempty"`
+	ReadOnly bool        `json:"read_only,omitempty"`
+}
+
+// Effective is the value in force. A card can report that as DEVICE_DEFAULT while it names the default itself for the next boot.
+func (p ConfigParameter) Effective() ConfigValue {
+	if p.Current.Name() == "DEVICE_DEFAULT" && p.Default != "" && p.Default.Matches(p.NextBoot) {
+		return p.Default
+	}
+	return p.Current
+}
+
+// Pending says that a reset would change the parameter.
+func (p ConfigParameter) Pending() bool {
+	return p.Current != "" && p.NextBoot != "" && !p.Effective().Matches(p.NextBoot)
+}
+
+// Mlxconfig holds a card's non-volatile settings by name.
+type Mlxconfig map[string]ConfigParameter
+
+// Pending names, in order, the parameters that a reset would change. That is not known where the firmware gives no current values.
+func (m Mlxconfig) Pending() (names []string, known bool) {
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		known = known || m[name].Current != ""
+		if m[name].Pending() {
+			names = append(names, name)
+		}
+	}
+	return names, known
+}
+
+// MlxconfigSettings holds wanted values by parameter name.
+type MlxconfigSettings map[string]ConfigValue
+
+var (
+	parameterName  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,99}$`)
+	parameterValue = regexp.MustCompile(`^\w{1,100}(\(\w{1,20}\))?$`)
+)
+
+// Validate reports the first name or value that mlxconfig could take for something else.
+func (s MlxconfigSettings) Validate() error {
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		if !parameterName.MatchString(name) {
+			return fmt.Errorf("%.40q is not a parameter name; names are letters, digits and _, such as LINK_TYPE_P1", name)
+		}
+		if !parameterValue.MatchString(string(s[name])) {
+			return fmt.Errorf("%s: %.40q is not a value; write a name such as ETH, a whole number, true or false", name, s[name])
+		}
+	}
+	return nil
+}
