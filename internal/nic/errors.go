@@ -10,6 +10,8 @@ import (
 var (
 	// ErrAbsent says that this card, driver or host does not have the source. It is not a failure.
 	ErrAbsent = errors.New("not available")
+	// ErrPartial says that a reading lacks a few of its values. The rest is good.
+	ErrPartial = errors.New("some values are left out")
 	// ErrBusy says that another program or job holds the card.
 	ErrBusy = errors.New("the card is busy")
 	// ErrLockdown says that kernel lockdown (Secure Boot) keeps the firmware tools from the card.

@@ -28,3 +28,6 @@ type PCIe struct {
 	// Errors has the AER totals by severity: correctable, nonfatal and fatal.
 	Errors map[string]uint64 `json:"errors,omitempty"`
 }
+
+// PCIeSeverities lists the keys of PCIe.Errors.
+var PCIeSeverities = []string{"correctable", "nonfatal", "fatal"}

@@ -1,0 +1,116 @@
+package linux
+
+import (
+	"encoding/binary"
+	"errors"
+	"os"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+)
+
+// statsSet is ETH_SS_STATS, the string set of the counters.
+const statsSet = 1
+
+// ethtool is the SIOCETHTOOL ioctl.
+type ethtool struct {
+	buffers sync.Pool
+}
+
+func (e *ethtool) StatCount(name string) (int, error) {
+	request := struct {
+		command, _ uint32
+		sets       uint64
+		count      uint32
+	}{command: unix.ETHTOOL_GSSET_INFO, sets: 1 << statsSet}
+	if err := ioctl(name, unsafe.Pointer(&request)); err != nil {
+		return 0, err
+	}
+	if request.sets == 0 {
+		return 0, unix.EOPNOTSUPP
+	}
+	return int(request.count), nil
+}
+
+func (e *ethtool) StatNames(name string, names []byte) error {
+	return e.list(name, names, unix.ETHTOOL_GSTRINGS, statsSet, uint32(len(names)/host.StatNameLen))
+}
+
+func (e *ethtool) StatValues(name string, values []uint64) error {
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
+	return e.list(name, bytes, unix.ETHTOOL_GSTATS, uint32(len(values)))
+}
+
+func (e *ethtool) Command(_ host.Key, name string, buffer []byte) error {
+	return ioctl(name, unsafe.Pointer(unsafe.SliceData(buffer)))
+}
+
+// list runs a command whose header ends in a count, and whose answer is that many items.
+//
+// Given a stale count, new kernels succeed with a count of 0, and old ones write as much
+// as they have. So the kernel never sees Go's heap, only a mapping that ends in a guard page.
+func (e *ethtool) list(name string, into []byte, header ...uint32) error {
+	start := 4 * len(header)
+	buffer, _ := e.buffers.Get().(*guarded)
+	if buffer == nil || len(buffer.data) < start+len(into) {
+		var err error
+		if buffer, err = newGuarded(start + len(into)); err != nil {
+			return err
+		}
+	}
+	defer e.buffers.Put(buffer)
+
+	for i, word := range header {
+		binary.NativeEndian.PutUint32(buffer.data[4*i:], word)
+	}
+	err := ioctl(name, unsafe.Pointer(&buffer.data[0]))
+	if err != nil && !errors.Is(err, unix.EFAULT) {
+		return err
+	}
+	if err != nil || binary.NativeEndian.Uint32(buffer.data[start-4:]) != header[len(header)-1] {
+		return host.ErrCountChanged
+	}
+	copy(into, buffer.data[start:])
+	return nil
+}
+
+// guarded is memory that is followed by a page which cannot be written.
+type guarded struct{ data []byte }
+
+func newGuarded(size int) (*guarded, error) {
+	page := os.Getpagesize()
+	size = (size + page - 1) / page * page
+	mapping, err := unix.Mmap(-1, 0, size+page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return nil, os.NewSyscallError("mmap", err)
+	}
+	buffer := &guarded{data: mapping[:size]}
+	runtime.AddCleanup(buffer, func(mapping []byte) { _ = unix.Munmap(mapping) }, mapping)
+	return buffer, os.NewSyscallError("mprotect", unix.Mprotect(mapping[size:], unix.PROT_NONE))
+}
+
+func ioctl(name string, data unsafe.Pointer) error {
+	request := struct {
+		name [unix.IFNAMSIZ]byte
+		data unsafe.Pointer
+		_    [16]byte
+	}{data: data}
+	if len(name) >= len(request.name) {
+		return unix.ENODEV
+	}
+	copy(request.name[:], name)
+
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return os.NewSyscallError("socket", err)
+	}
+	defer unix.Close(fd) //nolint:errcheck // the socket carries no data
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.SIOCETHTOOL, uintptr(unsafe.Pointer(&request))); errno != 0 {
+		return errno
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package linux
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/vishvananda/netlink"
+	"github.com/vishvananda/netlink/nl"
+	"golang.org/x/sys/unix"
+)
+
+// links changes and watches interfaces by rtnetlink.
+type links struct{}
+
+func (links) SetUp(name string, up bool) error {
+	link, err := netlink.LinkByName(name)
+	if err != nil {
+		return err
+	}
+	if up {
+		return netlink.LinkSetUp(link)
+	}
+	return netlink.LinkSetDown(link)
+}
+
+func (links) SetMTU(name string, mtu int) error {
+	link, err := netlink.LinkByName(name)
+	if err != nil {
+		return err
+	}
+	return netlink.LinkSetMTU(link, mtu)
+}
+
+func (links) DefaultRoute() ([]string, error) {
+	routes, err := netlink.RouteList(nil, netlink.FAMILY_ALL)
+	if err != nil {
+		return nil, fmt.Errorf("list routes: %w", err)
+	}
+	all, err := netlink.LinkList()
+	if err != nil {
+		return nil, fmt.Errorf("list interfaces: %w", err)
+	}
+	return belowDefaultRoute(routes, all), nil
+}
+
+func belowDefaultRoute(routes []netlink.Route, all []netlink.Link) []string {
+	var indexes []int
+	for _, route := range routes {
+		if route.Dst != nil {
+			if ones, _ := route.Dst.Mask.Size(); ones != 0 {
+				continue
+			}
+		}
+		indexes = append(indexes, route.LinkIndex)
+		for _, hop := range route.MultiPath {
+			indexes = append(indexes, hop.LinkIndex)
+		}
+	}
+	var names []string
+	seen := map[int]bool{0: true}
+	for i := 0; i < len(indexes); i++ {
+		index := indexes[i]
+		if seen[index] {
+			continue
+		}
+		seen[index] = true
+		for _, link := range all {
+			switch attrs := link.Attrs(); index {
+			case attrs.Index:
+				names = append(names, attrs.Name)
+				// With a namespace id, the parent's index is one of another namespace.
+				if attrs.NetNsID < 0 {
+					indexes = append(indexes, attrs.ParentIndex)
+				}
+			case attrs.MasterIndex:
+				indexes = append(indexes, attrs.Index)
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (links) Watch(ctx context.Context, changed func()) error {
+	socket, err := nl.Subscribe(unix.NETLINK_ROUTE, unix.RTNLGRP_LINK)
+	if err != nil {
+		return fmt.Errorf("subscribe to link events: %w", err)
+	}
+	closeEarly := context.AfterFunc(ctx, socket.Close)
+	for {
+		_, _, err := socket.Receive()
+		if err == nil || errors.Is(err, unix.ENOBUFS) {
+			changed()
+			continue
+		}
+		if !closeEarly() {
+			return nil
+		}
+		socket.Close()
+		return fmt.Errorf("link events: %w", err)
+	}
+}

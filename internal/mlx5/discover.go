@@ -1,0 +1,221 @@
+package mlx5
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+// Selection says which ports are wanted.
+type Selection struct {
+	// Include and Exclude are tried on each of a port's names. Either may be nil.
+	Include, Exclude *regexp.Regexp
+	// VirtualFunctions keeps the VFs and SFs of a visible PF.
+	VirtualFunctions bool
+}
+
+func (s Selection) wants(port nic.Port, subordinate bool) bool {
+	matches := func(pattern *regexp.Regexp) bool { return slices.ContainsFunc(port.Names(), pattern.MatchString) }
+	return (!subordinate || s.VirtualFunctions) &&
+		(s.Include == nil || matches(s.Include)) && (s.Exclude == nil || !matches(s.Exclude))
+}
+
+// Found is the result of one discovery, each list in PCI order.
+type Found struct {
+	Ports []nic.Port
+	// Skipped has the ports that the selection leaves out.
+	Skipped []nic.Port
+}
+
+// Discoverer finds ports. It reads sysfs alone and never waits long for the RTNL lock,
+// so that a stuck driver call hides no port. One goroutine may use it at a time.
+type Discoverer struct {
+	driver    *Driver
+	selection Selection
+	slow      slowFiles
+}
+
+// Discoverer makes a Discoverer.
+func (d *Driver) Discoverer(selection Selection) *Discoverer {
+	return &Discoverer{driver: d, selection: selection, slow: slowFiles{files: d.host.Sys}}
+}
+
+// Discover lists the ports that are there now.
+func (d *Discoverer) Discover() Found {
+	files := d.driver.attributes()
+	functions := d.driver.functions()
+	version := d.driver.version()
+
+	ports := make([]nic.Port, len(functions))
+	for i, function := range functions {
+		ports[i] = d.describe(files, function)
+		ports[i].DriverVersion = version
+	}
+	assignCards(files, functions, ports)
+	shareRDMADevices(files, ports)
+
+	var found Found
+	for i, port := range ports {
+		if port.LinkLayer == "" {
+			port.LinkLayer = nic.Ethernet
+		}
+		if !d.selection.wants(port, functions[i].parent != "") {
+			found.Skipped = append(found.Skipped, port)
+			continue
+		}
+		if port.Kind == nic.PF {
+			vpd, _ := d.slow.read(port.Dir+"/vpd", port.Index)
+			port.Serial = vpdSerial(vpd)
+		}
+		found.Ports = append(found.Ports, port)
+	}
+	d.slow.sweep()
+	return found
+}
+
+// version is what "ethtool -i" says, without its need for the RTNL lock.
+func (d *Driver) version() string {
+	if version := d.attributes().text("module/mlx5_core/version"); version != "" {
+		return version
+	}
+	return (&attributes{files: d.host.Proc}).text("sys/kernel/osrelease")
+}
+
+func (d *Discoverer) describe(files *attributes, f *function) nic.Port {
+	port := nic.Port{PCI: f.pci, Dir: f.dir, Kind: nic.PF}
+	if node := files.text(f.dir + "/numa_node"); node != "-1" {
+		port.NUMANode = node
+	}
+	if name := d.uplink(files, f); name != "" {
+		const arpInfiniBand = "32"
+		port.Interface, port.InterfaceDir = name, f.interfaces[name]
+		port.Index, _ = strconv.Atoi(files.text(port.InterfaceDir + "/ifindex"))
+		port.Bond = d.driver.bond(port.InterfaceDir)
+		if files.text(port.InterfaceDir+"/type") == arpInfiniBand {
+			port.LinkLayer = nic.InfiniBand
+		}
+	}
+	id, _ := strconv.ParseUint(files.text(f.dir+"/device"), 0, 16)
+	if name := f.rdmaDevice(); name != "" {
+		// In switchdev mode the other ports of the device are representors.
+		port.RDMADevice, port.RDMADir, port.RDMAPort = name, f.rdmaDevices[name], 1
+		port.PSID = files.text(port.RDMADir + "/board_id")
+		if files.text(rdmaPortDir(port)+"/link_layer") == string(nic.InfiniBand) {
+			port.LinkLayer = nic.InfiniBand
+		}
+		if id == 0 {
+			id, _ = strconv.ParseUint(strings.TrimPrefix(files.text(port.RDMADir+"/hca_type"), "MT"), 10, 16)
+		}
+	}
+	model, known := models[id]
+	if port.Model = model.name; !known && id != 0 {
+		port.Model = fmt.Sprintf("MT%d", id)
+	}
+	switch {
+	case f.subfunction != "":
+		port.Kind = nic.SF
+	case f.parent != "" || model.virtual:
+		port.Kind = nic.VF
+	}
+	return port
+}
+
+// representorName matches the phys_port_name of a representor: pf0vf3, c1pf0sf8, pf0, or on old kernels the VF's number.
+var representorName = regexp.MustCompile(`^((c\d+)?pf\d|(vf)?\d+$)`)
+
+// uplink picks the interface that is the port itself. Representors and IPoIB children hang under the same function.
+func (d *Discoverer) uplink(files *attributes, f *function) string {
+	best, bestIndex := "", 0
+	for _, name := range sortedNames(f.interfaces) {
+		dir := f.interfaces[name]
+		index, _ := strconv.Atoi(files.text(dir + "/ifindex"))
+		if parent, err := strconv.Atoi(files.text(dir + "/iflink")); err == nil && parent != index && parent != 0 {
+			continue
+		}
+		data, answered := d.slow.read(dir+"/phys_port_name", index)
+		portName := strings.TrimSpace(string(data))
+		switch {
+		case !answered && len(f.interfaces) > 1, representorName.MatchString(portName):
+		case portName != "":
+			return name
+		case best == "" || index < bestIndex:
+			best, bestIndex = name, index
+		}
+	}
+	return best
+}
+
+// bond names the interface's master if that is a bond, not a bridge or a VRF.
+func (d *Driver) bond(interfaceDir string) string {
+	master := d.linkName(interfaceDir + "/master")
+	if master == "" {
+		return ""
+	}
+	for _, dir := range []string{"/master/bonding", "/bonding_slave"} {
+		if _, err := d.host.Sys.ReadDir(interfaceDir + dir); err == nil {
+			return master
+		}
+	}
+	return ""
+}
+
+// linkName gives the last element of a link's target, or "".
+func (d *Driver) linkName(link string) string {
+	target, err := d.host.Sys.Readlink(link)
+	if err != nil {
+		return ""
+	}
+	return path.Base(target)
+}
+
+// assignCards names each port's card. Functions in one slot are one card, and so are slots
+// with one system image GUID: a Socket Direct card sits on two buses.
+func assignCards(files *attributes, functions []*function, ports []nic.Port) {
+	cardOfSlot, cardOfGUID := map[string]string{}, map[string]string{}
+	slot := func(i int) string {
+		slot, _, _ := strings.Cut(cmp.Or(functions[i].parent, ports[i].PCI, ports[i].Name()), ".")
+		return slot
+	}
+	for i, port := range ports {
+		if port.RDMADir == "" || functions[i].parent != "" {
+			continue
+		}
+		guid := files.text(port.RDMADir + "/sys_image_guid")
+		if strings.Trim(guid, "0:") == "" {
+			continue
+		}
+		card := cmp.Or(cardOfSlot[slot(i)], cardOfGUID[guid], slot(i))
+		cardOfSlot[slot(i)], cardOfGUID[guid] = card, card
+	}
+	for i := range ports {
+		ports[i].Card = cmp.Or(cardOfSlot[slot(i)], slot(i))
+	}
+}
+
+// shareRDMADevices finds the RDMA device of a PF that has none under it. A bond has one device,
+// under one of its members; a dual-port RoCE device has the second PF as its port 2.
+func shareRDMADevices(files *attributes, ports []nic.Port) {
+	owners := slices.DeleteFunc(slices.Clone(ports), func(p nic.Port) bool { return p.RDMADevice == "" || p.Kind != nic.PF })
+	for i := range ports {
+		port := &ports[i]
+		for _, owner := range owners {
+			if port.RDMADevice != "" || port.Kind != nic.PF || port.Interface == "" || owner.Card != port.Card {
+				continue
+			}
+			number, shared := 1, port.Bond != "" && port.Bond == owner.Bond
+			if !shared {
+				if number = 2; files.text(owner.RDMADir+"/ports/2/gid_attrs/ndevs/0") != port.Interface {
+					continue
+				}
+			}
+			port.RDMADevice, port.RDMADir, port.PSID = owner.RDMADevice, owner.RDMADir, owner.PSID
+			port.RDMAPort, port.RDMAShared = number, shared
+		}
+	}
+}

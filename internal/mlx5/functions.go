@@ -1,0 +1,138 @@
+package mlx5
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	driverName = "mlx5_core"
+	vendorID   = "0x15b3"
+	// subfunctionPrefix starts the name of an SF's auxiliary device.
+	subfunctionPrefix = "mlx5_core.sf."
+)
+
+var pciAddress = regexp.MustCompile(`^[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]$`)
+
+// function is a PCI function or a subfunction, and the folders of what hangs under it, by name.
+type function struct {
+	pci, subfunction string
+	// parent is the address of the PF, where this is a VF or SF and the PF is visible.
+	parent                  string
+	dir                     string
+	interfaces, rdmaDevices map[string]string
+}
+
+// functions lists the driver's functions in PCI order. The bus and the classes lead to the
+// same devices on a real host; both are followed because a snapshot may hold only one of them.
+func (d *Driver) functions() []*function {
+	files := d.attributes()
+	all := map[string]*function{}
+	add := func(key string, f function) *function {
+		if all[key] == nil {
+			f.interfaces, f.rdmaDevices = map[string]string{}, map[string]string{}
+			all[key] = &f
+		}
+		return all[key]
+	}
+
+	addresses := files.list("bus/pci/drivers/" + driverName)
+	if len(addresses) == 0 {
+		addresses = files.list("bus/pci/devices")
+	}
+	for _, address := range addresses {
+		if pciAddress.MatchString(address) {
+			add(address, function{pci: address, dir: "bus/pci/devices/" + address})
+		}
+	}
+	for _, class := range []string{"net", "infiniband"} {
+		for _, name := range files.list("class/" + class) {
+			dir := "class/" + class + "/" + name
+			switch device := d.linkName(dir + "/device"); {
+			case pciAddress.MatchString(device):
+				add(device, function{pci: device, dir: dir + "/device"}).children(class)[name] = dir
+			case strings.HasPrefix(device, subfunctionPrefix):
+				pci := d.addressAbove(dir)
+				add(device, function{pci: pci, parent: pci, subfunction: device, dir: dir + "/device"}).children(class)[name] = dir
+			case device == "" && class == "infiniband" && isMLX5(files, dir):
+				add(name, function{dir: dir + "/device"}).children(class)[name] = dir
+			}
+		}
+	}
+
+	var ours []*function
+	for _, f := range all {
+		for _, class := range []string{"net", "infiniband"} {
+			for _, name := range files.list(f.dir + "/" + class) {
+				f.children(class)[name] = f.dir + "/" + class + "/" + name
+			}
+		}
+		if d.drives(files, f) {
+			f.parent = cmp.Or(f.parent, d.linkName(f.dir+"/physfn"))
+			ours = append(ours, f)
+		}
+	}
+	slices.SortFunc(ours, func(a, b *function) int {
+		return cmp.Or(naturally(a.pci, b.pci), naturally(a.subfunction, b.subfunction), naturally(a.dir, b.dir))
+	})
+	return ours
+}
+
+func (f *function) children(class string) map[string]string {
+	if class == "net" {
+		return f.interfaces
+	}
+	return f.rdmaDevices
+}
+
+// drives says whether mlx5 drives the function. Only a trimmed snapshot has devices under a function with no driver.
+func (d *Driver) drives(files *attributes, f *function) bool {
+	if f.subfunction != "" {
+		return true
+	}
+	if driver := d.linkName(f.dir + "/driver"); driver != "" {
+		return driver == driverName
+	}
+	if name := f.rdmaDevice(); name != "" {
+		return isMLX5(files, f.rdmaDevices[name])
+	}
+	return len(f.interfaces) > 0 && files.text(f.dir+"/vendor") == vendorID
+}
+
+// isMLX5 judges an RDMA device by its own files.
+func isMLX5(files *attributes, dir string) bool {
+	return strings.Contains(dir, "/mlx5_") || knownType(files.text(dir+"/hca_type"))
+}
+
+// addressAbove gives the PCI function nearest above a class device.
+func (d *Driver) addressAbove(classLink string) string {
+	target, _ := d.host.Sys.Readlink(classLink)
+	for _, element := range slices.Backward(strings.Split(target, "/")) {
+		if pciAddress.MatchString(element) {
+			return element
+		}
+	}
+	return ""
+}
+
+// rdmaDevice picks the function's own RDMA device. Old kernels add one for each representor, after it.
+func (f *function) rdmaDevice() string {
+	names := sortedNames(f.rdmaDevices)
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, "bond") }); i >= 0 {
+		return names[i]
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return names[0]
+}
+
+func sortedNames(dirs map[string]string) []string {
+	return slices.SortedFunc(maps.Keys(dirs), naturally)
+}
+
+// naturally sorts mlx5_2 before mlx5_10.
+func naturally(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }

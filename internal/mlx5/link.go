@@ -1,0 +1,110 @@
+package mlx5
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5/wire"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+// Link reads the whole state of a port's link.
+func (d *Driver) Link(port nic.Port) (nic.Link, error) {
+	link, stateErr := d.LinkState(port)
+	speeds, speedErr := d.LinkSpeed(port)
+	link.Speed, link.MaxSpeed = speeds.Speed, speeds.MaxSpeed
+	return link, errors.Join(stateErr, unlessAbsent(speedErr))
+}
+
+// followsRDMA says whether the RDMA port, not an interface, tells the state of the link.
+// An IPoIB interface is often left down on a port that works.
+func followsRDMA(port nic.Port) bool {
+	return port.RDMADevice != "" && (port.LinkLayer == nic.InfiniBand || port.Interface == "")
+}
+
+// LinkState reads all of a link but its speeds. On a real host it does not need the RTNL lock.
+func (d *Driver) LinkState(port nic.Port) (nic.Link, error) {
+	files := d.attributes()
+	var link nic.Link
+	if port.Interface != "" {
+		link.MTU = files.integer(port.InterfaceDir + "/mtu")
+	}
+	switch {
+	case followsRDMA(port):
+		state := rdmaState(files, port)
+		if state.State != "" {
+			link.Up = new(state.Active())
+		}
+		// RoCE ports say Disabled whenever they are down, so only InfiniBand tells who took the link down.
+		if state.Active() || port.LinkLayer == nic.InfiniBand && state.PhysicalState != "" {
+			link.AdminUp = new(state.PhysicalState != "Disabled")
+		}
+	case port.Interface != "":
+		if flags, err := strconv.ParseUint(files.text(port.InterfaceDir+"/flags"), 0, 32); err == nil {
+			link.AdminUp = new(flags&unix.IFF_UP != 0)
+		}
+		link.Up = d.carrier(files, port)
+	}
+	return link, files.err()
+}
+
+// carrier prefers operstate: reading the file "carrier" spins while the RTNL lock is held.
+func (d *Driver) carrier(files *attributes, port nic.Port) *bool {
+	switch files.text(port.InterfaceDir + "/operstate") {
+	case "up":
+		return new(true)
+	case "down", "lowerlayerdown", "notpresent":
+		return new(false)
+	}
+	if value, ok := d.attributes().number(port.InterfaceDir + "/carrier"); ok {
+		return new(value == 1)
+	}
+	return nil
+}
+
+// LinkSpeed reads a link's Speed and MaxSpeed.
+func (d *Driver) LinkSpeed(port nic.Port) (nic.Link, error) {
+	files := d.attributes()
+	var speed, highest nic.Rate
+	var err error
+	switch {
+	case followsRDMA(port):
+		// A port that is down still shows a rate, usually "10 Gb/sec (4X SDR)".
+		if rdmaState(files, port).State != "DOWN" {
+			text, _, _ := strings.Cut(files.text(rdmaPortDir(port)+"/rate"), "(")
+			speed, _ = nic.ParseRate(text)
+		}
+		err = files.err()
+	case port.Interface != "":
+		if speed, highest, err = d.linkSettings(port.Interface); absent(err) {
+			// The file holds -1, or gives EINVAL, while the link is down.
+			megabits, _ := strconv.ParseInt(files.text(port.InterfaceDir+"/speed"), 10, 32)
+			speed, err = nic.Rate(max(megabits, 0))*nic.Mbps, nil
+		}
+	}
+	var link nic.Link
+	if speed > 0 {
+		link.Speed = &speed
+	}
+	if highest > 0 {
+		link.MaxSpeed = &highest
+	}
+	return link, explain("link speed", err)
+}
+
+func (d *Driver) linkSettings(name string) (speed, highest nic.Rate, err error) {
+	buffer := wire.GetLinkSettings(0)
+	if err := d.host.Ethtool.Command(host.InterfaceKey(name, "ethtool-link-handshake.hex"), name, buffer); err != nil {
+		return 0, 0, err
+	}
+	buffer = wire.GetLinkSettings(wire.LinkMaskWords(buffer))
+	if err := d.host.Ethtool.Command(host.InterfaceKey(name, "ethtool-link-settings.hex"), name, buffer); err != nil {
+		return 0, 0, err
+	}
+	speed, highest = wire.ParseLinkSettings(buffer)
+	return speed, highest, nil
+}

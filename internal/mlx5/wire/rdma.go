@@ -1,0 +1,83 @@
+package wire
+
+import (
+	"fmt"
+
+	"github.com/vishvananda/netlink/nl"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+// Numbers from the kernel's rdma_netlink.h. These messages have no family header.
+const (
+	nldev        = 5 << 10
+	nldevGet     = nldev | 1
+	nldevStatGet = nldev | 17
+
+	nldevAttrIndex = 1
+	nldevAttrName  = 2
+	nldevAttrPort  = 3
+
+	nldevAttrCounters     = 80
+	nldevAttrCounter      = 81
+	nldevAttrCounterName  = 82
+	nldevAttrCounterValue = 83
+)
+
+// ListRDMADevices asks for every RDMA device.
+func ListRDMADevices() host.Request {
+	return host.Request{Key: "rdma/devices.hex", Family: host.FamilyRDMA, Type: nldevGet, Dump: true}
+}
+
+// ParseRDMAIndex finds a device's index in the answer to ListRDMADevices.
+func ParseRDMAIndex(replies [][]byte, device string) (uint32, error) {
+	for _, reply := range replies {
+		list, err := parseAttrs(reply)
+		if err != nil {
+			return 0, err
+		}
+		if index, ok := list.number(nldevAttrIndex); ok && list.text(nldevAttrName) == device {
+			return uint32(index), nil
+		}
+	}
+	return 0, fmt.Errorf("netlink does not list %s: %w", device, nic.ErrAbsent)
+}
+
+// GetRDMACounters asks for a port's hardware counters, the optional ones that are switched on included.
+func GetRDMACounters(device string, index uint32, port int) host.Request {
+	return host.Request{
+		Key:    host.RDMAKey(device, fmt.Sprintf("stat-get-%d.hex", port)),
+		Family: host.FamilyRDMA,
+		Type:   nldevStatGet,
+		Payload: encode(nil,
+			nl.NewRtAttr(nldevAttrIndex, nl.Uint32Attr(index)),
+			nl.NewRtAttr(nldevAttrPort, nl.Uint32Attr(uint32(port)))),
+	}
+}
+
+// ParseRDMACounters reads the answer to GetRDMACounters.
+func ParseRDMACounters(replies [][]byte) (nic.Counters, error) {
+	if len(replies) == 0 {
+		return nil, malformed("RDMA statistics reply")
+	}
+	top, err := parseAttrs(replies[0])
+	if err != nil {
+		return nil, err
+	}
+	table, err := top.nest(nldevAttrCounters)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := table.nests(nldevAttrCounter)
+	if err != nil {
+		return nil, err
+	}
+	counters := make(nic.Counters, len(entries))
+	for _, entry := range entries {
+		if value, ok := entry.number(nldevAttrCounterValue); ok {
+			counters[entry.text(nldevAttrCounterName)] = value
+		}
+	}
+	return counters, nil
+}
