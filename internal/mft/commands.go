@@ -52,16 +52,6 @@ func QueryLink(pci string, sections LinkSections) Call {
 	return Call{Link, args, "mlxlink.json"}
 }
 
-// QueryTemperature reads the chip's sensor.
-func QueryTemperature(pci string) Call {
-	return Call{Reg, []string{"-d", pci, "--reg_name", "MTMP", "--get", "--indexes", "sensor_index=0,slot_index=0"}, "mtmp.txt"}
-}
-
-// QueryTemperatureRaw reads the same sensor with a tool whose database has other index fields for MTMP.
-func QueryTemperatureRaw(pci string) Call {
-	return Call{Reg, []string{"-d", pci, "--reg_id", "0x900a", "--reg_len", "0x20", "--get", "--indexes", "0x0.0:12=0"}, "mtmp.txt"}
-}
-
 // QueryConfig reads every non-volatile setting: default, current and next boot.
 func QueryConfig(pci string) Call {
 	return Call{Config, []string{"-d", pci, "-e", "query"}, "mlxconfig.txt"}
@@ -132,7 +122,7 @@ func (f Fields) String() string {
 
 // GetRegister reads a register by name.
 func GetRegister(pci, name string, indexes Fields) Call {
-	return Call{Reg, withIndexes(indexes, "-d", pci, "--reg_name", name, "--get"), "register-" + name + ".txt"}
+	return Call{Reg, withIndexes(indexes, "-d", pci, "--reg_name", name, "--get"), strings.ToLower(name) + ".txt"}
 }
 
 // SetRegister writes fields of a register. Without --yes the tool writes nothing and still exits 0.

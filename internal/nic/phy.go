@@ -27,7 +27,7 @@ const PhyActive = "active"
 type Phy struct {
 	// State is active, polling, disabled and so on.
 	State string `json:"state"`
-	// Speed is a rate such as 400G on Ethernet, and a generation such as NDR on InfiniBand.
+	// Speed is a rate such as 400G on Ethernet, and a generation such as IB-NDR on InfiniBand.
 	Speed string `json:"speed,omitempty"`
 	Lanes int    `json:"lanes,omitempty"`
 	FEC   FEC    `json:"fec,omitempty"`

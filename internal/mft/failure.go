@@ -1,0 +1,87 @@
+package mft
+
+import (
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strings"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+// Refusal is a tool's own complaint.
+type Refusal struct {
+	Program string
+	Message string
+	// cause is nic.ErrLockdown, fs.ErrPermission or nil.
+	cause error
+}
+
+var waysOut = map[error]string{
+	nic.ErrLockdown:  "kernel lockdown (Secure Boot) blocks the firmware tools; load a signed mstflint_access module, or use tools that reach the card through fwctl",
+	fs.ErrPermission: "the firmware tools need root",
+}
+
+func (r *Refusal) Error() string {
+	if r.cause == nil {
+		return r.Program + ": " + r.Message
+	}
+	return fmt.Sprintf("%s: %s (%s)", r.Program, r.Message, waysOut[r.cause])
+}
+
+func (r *Refusal) Unwrap() error { return r.cause }
+
+var (
+	// complaint finds the tools' error lines, and those of their option parser and of perror.
+	complaint = regexp.MustCompile(`(?m)(?:-E- |FATAL - )(.+)$|^\w+: (unrecognized option.*)$|^((?:write|unlock) [a-z ]+: .+)$`)
+	// Even a read writes to PCI configuration space, which is what lockdown refuses.
+	lockedDown = regexp.MustCompile(`(?:write|unlock) [a-z ]+: (?:Permission denied|Operation not permitted)`)
+	denied     = regexp.MustCompile(`Permission denied|Operation not permitted|Only root user|[Uu]ser is not root`)
+	// mlxconfig says this and no more, whatever kept it from the card.
+	unexplained = regexp.MustCompile(`Failed to open the device`)
+)
+
+// maxComplaints bounds a message. The first lines have the cause.
+const maxComplaints = 3
+
+// failure gives the tool's complaint, from whichever stream it chose, or nil where it made none.
+func (t *Tools) failure(out output) error {
+	var lines []string
+	for _, match := range complaint.FindAllStringSubmatch(out.stderr+"\n"+out.stdout, maxComplaints) {
+		lines = append(lines, nic.CleanText(strings.Join(match[1:], "")))
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	refusal := &Refusal{Program: out.program, Message: strings.Join(lines, "; ")}
+	isDenied, isUnexplained := denied.MatchString(refusal.Message), unexplained.MatchString(refusal.Message)
+	switch {
+	case lockedDown.MatchString(refusal.Message), (isDenied || isUnexplained) && !t.unprivileged && t.kernelLockedDown():
+		refusal.cause = nic.ErrLockdown
+	case isDenied, isUnexplained && t.unprivileged:
+		refusal.cause = fs.ErrPermission
+	}
+	return refusal
+}
+
+// kernelLockedDown reads a line such as "none [integrity] confidentiality".
+func (t *Tools) kernelLockedDown() bool {
+	mode, err := t.sys.ReadFile("kernel/security/lockdown")
+	return err == nil && strings.Contains(string(mode), "[") && !strings.Contains(string(mode), "[none]")
+}
+
+// verdict judges a run that prints no data. It must exit 0 and not complain.
+func (t *Tools) verdict(out output) error {
+	if failure := t.failure(out); failure != nil {
+		return failure
+	}
+	switch {
+	case out.exitCode < 0:
+		return fmt.Errorf("%s crashed or was killed", out.program)
+	case out.exitCode > 0:
+		text := strings.TrimSpace(out.stdout + out.stderr)
+		last := text[strings.LastIndexAny(text, "\r\n")+1:]
+		return &Refusal{Program: out.program, Message: fmt.Sprintf("exit code %d after %q", out.exitCode, nic.CleanText(last))}
+	}
+	return nil
+}

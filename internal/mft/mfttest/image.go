@@ -1,0 +1,69 @@
+// Package mfttest makes firmware images for tests and for the demo.
+package mfttest
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// The layout of the FS3 format, which is big-endian.
+const (
+	imageSize       = 16 << 10
+	bootAt          = 0x38
+	tableAt         = 0x1000
+	entrySize       = 32
+	imageInfoAt     = 0x2000
+	imageInfoSize   = 0x400
+	imageInfoType   = 0x10
+	factoryAt       = 0x3000
+	factorySize     = 0x140
+	factoryType     = 0xe0
+	connectX4LxID   = 0x20b
+	relativeAddress = 0x80000000
+)
+
+// Image gives the smallest image that flint's query and verify accept. It holds no code: never burn it to a real card.
+func Image(major, minor, subminor uint16, psid string) []byte {
+	image := bytes.Repeat([]byte{0xff}, imageSize)
+	copy(image, words(0x4d544657, 0x8cdfd000, 0xdead9270, 0x4154beef, 0, 0, 0, 0, 0, 3<<24, 0, 0, 0, 0))
+	copy(image[bootAt:], sealed(0, 4, 0, 0, 0, 0, 0))
+
+	info := make([]byte, imageInfoSize)
+	copy(info[4:], words(uint32(major)<<16, uint32(minor)<<16|uint32(subminor), 0, 0x20240101))
+	copy(info[0x24:0x34], psid)
+	copy(info[0x118:], words(connectX4LxID))
+	copy(image[imageInfoAt:], info)
+
+	factory := make([]byte, factorySize)
+	copy(factory[:16], psid)
+	copy(image[factoryAt:], factory)
+
+	copy(image[tableAt:], sealed(0x49544f43, 0x04081516, 0x2342cafa, 0xbacafe00, 0, 0, 0))
+	copy(image[tableAt+entrySize:], sealed(imageInfoType<<24|imageInfoSize, 0, 0, 0, 0, relativeAddress|imageInfoAt, crc(info)))
+	copy(image[tableAt+2*entrySize:], sealed(factoryType<<24|factorySize, 0, 0, 0, 0, relativeAddress|factoryAt, crc(factory)))
+	return image
+}
+
+func words(values ...uint32) []byte {
+	var data []byte
+	for _, value := range values {
+		data = binary.BigEndian.AppendUint32(data, value)
+	}
+	return data
+}
+
+// sealed follows the words with their checksum.
+func sealed(values ...uint32) []byte { return words(append(values, crc(words(values...)))...) }
+
+// crc is flint's 16-bit checksum, with the polynomial 0x100b.
+func crc(data []byte) uint32 {
+	sum := uint16(0xffff)
+	for _, b := range append(bytes.Clone(data), 0, 0) {
+		for bit := 7; bit >= 0; bit-- {
+			carry := sum >> 15
+			sum = sum<<1 | uint16(b>>bit&1)
+			sum ^= carry * 0x100b
+		}
+	}
+	return uint32(^sum)
+}

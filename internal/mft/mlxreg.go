@@ -1,0 +1,125 @@
+package mft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"strconv"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+// Temperature reads the sensor in the card's chip from the MTMP register.
+func (t *Tools) Temperature(ctx context.Context, device Device) (nic.Temperature, error) {
+	fields, err := t.Register(ctx, device, "MTMP", Registers["MTMP"].Indexes)
+	if err != nil {
+		return nic.Temperature{}, err
+	}
+	raw, found := fields["temperature"]
+	if !found {
+		return nic.Temperature{}, fmt.Errorf("MTMP has no temperature: %w", nic.ErrBadOutput)
+	}
+	temperature := nic.Temperature{Sensor: nic.SensorASIC, Celsius: Celsius(raw)}
+	if limit := Celsius(fields["temperature_threshold_hi"]); limit > 0 {
+		temperature.Warning = &limit
+	}
+	return temperature, nil
+}
+
+// Celsius converts a temperature field: 16 bits, signed, in eighths of a degree.
+func Celsius(field uint32) float64 { return float64(int16(field)) / 8 }
+
+// Register reads a register's fields.
+func (t *Tools) Register(ctx context.Context, device Device, name string, indexes Fields) (fields Fields, err error) {
+	err = t.withKnownIndexes(name, indexes, func(indexes Fields) error {
+		fields, err = query(ctx, t, device, GetRegister(device.PCI, name, indexes), parseRegister)
+		return err
+	})
+	return fields, err
+}
+
+// SetRegister writes some of a register's fields. The tool reads the others first and writes them back.
+func (t *Tools) SetRegister(ctx context.Context, device Device, name string, indexes, values Fields) error {
+	return t.withKnownIndexes(name, indexes, func(indexes Fields) error {
+		return t.succeed(ctx, device, SetRegister(device.PCI, name, indexes, values))
+	})
+}
+
+var (
+	missingIndex = regexp.MustCompile(`Index: (\w{1,40}) was not provided`)
+	unknownIndex = regexp.MustCompile(`Can't find (?:field|INDEX) name: "(\w{1,40})"`)
+)
+
+// maxIndexTries is above the number of index fields in any register.
+const maxIndexTries = 12
+
+// withKnownIndexes fits index fields to the tool's database. Up to 4.30 a tool demands every index that it knows,
+// all refuse one that they do not know, and the set differs by version. Only fields that are 0 are added
+// or left out, which selects the same thing; the tool complains before it sends anything.
+func (t *Tools) withKnownIndexes(register string, indexes Fields, try func(Fields) error) error {
+	fitted := Fields{}
+	known, learnt := t.indexes.Load(register)
+	if learnt {
+		for name := range known.(Fields) {
+			fitted[name] = 0
+		}
+	}
+	for name, value := range indexes {
+		if !learnt || value != 0 {
+			fitted[name] = value
+		}
+	}
+	var err error
+	for range maxIndexTries {
+		err = try(fitted)
+		refusal, refused := errors.AsType[*Refusal](err)
+		if !refused {
+			break
+		}
+		if !refit(fitted, refusal.Message) {
+			return err
+		}
+	}
+	if err == nil {
+		t.indexes.Store(register, maps.Clone(fitted))
+	}
+	return err
+}
+
+// refit acts on a complaint about an index field, and says whether another try makes sense.
+func refit(indexes Fields, complaint string) bool {
+	if match := missingIndex.FindStringSubmatch(complaint); match != nil {
+		if _, given := indexes[match[1]]; !given {
+			indexes[match[1]] = 0
+			return true
+		}
+	}
+	if match := unknownIndex.FindStringSubmatch(complaint); match != nil {
+		if value, given := indexes[match[1]]; given && value == 0 {
+			delete(indexes, match[1])
+			return true
+		}
+	}
+	return false
+}
+
+var registerRow = regexp.MustCompile(`(?m)^([A-Za-z][\w.\[\]]{0,99}) *\| 0x([0-9a-fA-F]{8})\s*$`)
+
+// parseRegister keeps every row: the second field of one name is NAME#2.
+func parseRegister(text string) (Fields, error) {
+	fields, seen := Fields{}, map[string]int{}
+	for _, row := range registerRow.FindAllStringSubmatch(text, -1) {
+		name := row[1]
+		if seen[name]++; seen[name] > 1 {
+			name += "#" + strconv.Itoa(seen[name])
+		}
+		value, _ := strconv.ParseUint(row[2], 16, 32) // The pattern lets only eight hex digits through.
+		fields[name] = uint32(value)
+	}
+	if len(fields) == 0 {
+		return nil, errors.New("no table of fields")
+	}
+	return fields, nil
+}
