@@ -1,0 +1,69 @@
+package sim
+
+import (
+	"context"
+	"math"
+	"slices"
+	"syscall"
+	"time"
+)
+
+type links struct{ m *Machine }
+
+func (l links) SetUp(name string, up bool) error {
+	return l.m.onInterface(name, func(p *port) error {
+		if up != p.adminUp {
+			p.change(func() {
+				p.bounce()
+				p.adminUp = up
+			})
+		}
+		return nil
+	})
+}
+
+func (l links) SetMTU(name string, mtu int) error {
+	return l.m.onInterface(name, func(p *port) error {
+		if mtu < minMTU || mtu > maxMTU || p.infiniband && mtu > ipoibMTU {
+			return syscall.EINVAL
+		}
+		p.mtu = mtu
+		l.m.announce()
+		return nil
+	})
+}
+
+func (l links) DefaultRoute() ([]string, error) {
+	return locked(l.m, func() []string { return slices.Clone(l.m.defaultRoute) }), nil
+}
+
+func (l links) Watch(ctx context.Context, changed func()) error {
+	announced, edge := l.m.nextChange()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-announced:
+		case <-edge:
+		}
+		// Listening again comes first, so that a change during the call is not missed.
+		announced, edge = l.m.nextChange()
+		changed()
+	}
+}
+
+// nextChange gives one channel for changes that somebody makes, and one for links that go up or down by themselves.
+func (m *Machine) nextChange() (announced <-chan struct{}, edge <-chan time.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	soonest := time.Duration(math.MaxInt64)
+	for _, p := range m.present() {
+		if wait, ok := p.nextEdge(); ok {
+			soonest = min(soonest, wait)
+		}
+	}
+	if soonest < math.MaxInt64 {
+		edge = time.After(soonest)
+	}
+	return m.changed, edge
+}
