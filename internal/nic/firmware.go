@@ -32,7 +32,7 @@ type FirmwareTools struct {
 
 var versionPattern = regexp.MustCompile(`^(\d{1,5})\.(\d{1,5})\.(\d{1,5})$`)
 
-// ParseVersion gives a firmware version in flint's spelling, which pads the last number to four digits. The driver does not.
+// ParseVersion gives a firmware version in flint's spelling, which pads the last number to four digits.
 func ParseVersion(text string) (string, error) {
 	numbers := versionNumbers(text)
 	if numbers == nil {
