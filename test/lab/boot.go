@@ -1,0 +1,122 @@
+//go:build system
+
+package lab
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// Options says what to boot. Only Area is required.
+type Options struct {
+	Area    string        // the folder under test/lab/guest whose tests run
+	Ports   int           // an even number up to 80; 4 by default
+	ICount  bool          // the guest's clock counts instructions: one a nanosecond
+	Args    []string      // more flags for the test binary, such as -test.run=PATTERN
+	Out     string        // a folder that the guest can write to, as /out; a temporary one by default
+	Timeout time.Duration // on the host's clock; 10 minutes by default
+}
+
+const (
+	maxPorts       = 80
+	cardsPerBridge = 20
+	exitMarker     = "LAB_EXIT="
+)
+
+// Boot runs an area's tests in a new guest. It streams their output to t, and fails t unless they pass and
+// the kernel stays free of warnings.
+func Boot(t testing.TB, opts Options) {
+	t.Helper()
+	opts.Ports = cmp.Or(opts.Ports, 4)
+	if opts.Ports < 2 || opts.Ports > maxPorts || opts.Ports%2 != 0 {
+		t.Fatalf("the lab has an even number of ports from 2 to %d, not %d", maxPorts, opts.Ports)
+	}
+	root, cache, programs := checkout(t), Cache(t), t.TempDir()
+	must(t, os.Chmod(programs, 0o755)) // for tests that run a program as nobody
+	buildPrograms(t, root, opts.Area, programs)
+	must(t, os.WriteFile(filepath.Join(programs, "job"), []byte(job(opts)), 0o644))
+
+	args := append(machine(opts), "-kernel", filepath.Join(cache, "kernel/vmlinux"), "-initrd", initramfs(t, root, cache))
+	for _, s := range []struct{ tag, path, mode string }{
+		{"usr", "/usr", "on"}, {"etc", "/etc", "on"}, {"cache", cache, "on"}, {"src", root, "on"}, {"lab", programs, "on"},
+		{"out", cmp.Or(opts.Out, t.TempDir()), "off"},
+	} {
+		args = append(args, "-virtfs", fmt.Sprintf("local,security_model=none,multidevs=remap,mount_tag=%s,readonly=%s,path=%s",
+			s.tag, s.mode, strings.ReplaceAll(s.path, ",", ",,")))
+	}
+
+	ctx, cancel := context.WithTimeout(t.Context(), cmp.Or(opts.Timeout, 10*time.Minute))
+	defer cancel()
+	watch(ctx, t, exec.CommandContext(ctx, "qemu-system-x86_64", args...))
+}
+
+// job is the script that the guest runs. As under go test, the working directory is the package's own.
+func job(opts Options) string {
+	script := "cd /src/test/lab/guest/" + opts.Area + " && exec /lab/guest.test -test.v"
+	for _, arg := range opts.Args {
+		script += " '" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+	}
+	return script + "\n"
+}
+
+func machine(opts Options) []string {
+	args := strings.Fields("-accel tcg -machine q35 -cpu qemu64 -smp 1 -m 2048 -nodefaults -nic none -display none -serial stdio -no-reboot")
+	args = append(args, "-append", "console=ttyS0 loglevel=2 panic=-1 mitigations=off cryptomgr.notests mlnx_lab")
+	if opts.ICount {
+		args = append(args, "-icount", "shift=0,sleep=off")
+	}
+	// The first card is PCI Express, for the sake of its link and AER files. It is on no network.
+	args = append(args, "-device", "pcie-root-port,id=express,chassis=1,addr=2.0")
+	for port := range opts.Ports {
+		card, function := port/2, port%2
+		device := fmt.Sprintf("e1000e,romfile=,bus=express,addr=0.%d", function)
+		if card > 0 {
+			bridge, slot := (card-1)/cardsPerBridge, (card-1)%cardsPerBridge+1
+			if slot == 1 && function == 0 {
+				args = append(args, "-device", fmt.Sprintf("pci-bridge,id=bridge%d,chassis_nr=%d,shpc=off,addr=%d.0", bridge, bridge+2, bridge+3))
+			}
+			device = fmt.Sprintf("pci-testdev,bus=bridge%d,addr=%x.%d", bridge, slot, function)
+		}
+		args = append(args, "-device", device+",multifunction=on")
+	}
+	return args
+}
+
+// watch runs QEMU and relays the guest's console, on which the guest's last line is its exit code.
+func watch(ctx context.Context, t testing.TB, qemu *exec.Cmd) {
+	t.Helper()
+	var complaints strings.Builder
+	qemu.Stderr = &complaints
+	qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	console, err := qemu.StdoutPipe()
+	must(t, err)
+	must(t, qemu.Start())
+
+	code := ""
+	lines := bufio.NewScanner(console)
+	lines.Buffer(nil, 16<<20)
+	for lines.Scan() {
+		if _, rest, found := strings.Cut(lines.Text(), exitMarker); found {
+			code = rest
+		} else if code == "" {
+			fmt.Fprintln(t.Output(), "|", lines.Text())
+		}
+	}
+	err = qemu.Wait()
+	switch code {
+	case "0":
+	case "":
+		t.Errorf("the guest ended without an exit code: %v\n%s", cmp.Or(ctx.Err(), err), &complaints)
+	default:
+		t.Errorf("the guest's tests exited with %s", code)
+	}
+}

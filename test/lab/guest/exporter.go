@@ -1,0 +1,90 @@
+//go:build guest
+
+package guest
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"testing"
+)
+
+var client = &http.Client{Timeout: Patience, Transport: &http.Transport{DisableCompression: true}}
+
+// An Exporter is a running mlnx_exporter.
+type Exporter struct {
+	*Process
+	URL string // of the metrics listener, without a path
+}
+
+// FreeAddress returns a loopback address on which nothing listens.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// StartExporter runs the exporter as root until the test ends, and returns once it is ready.
+func StartExporter(t testing.TB, flags ...string) *Exporter {
+	t.Helper()
+	return User{}.StartExporter(t, flags...)
+}
+
+// StartExporter is like the function of that name, but runs the exporter as the user.
+func (u User) StartExporter(t testing.TB, flags ...string) *Exporter {
+	t.Helper()
+	address := FreeAddress(t)
+	cmd := u.Command("mlnx_exporter", append([]string{"--web.listen-address=" + address}, flags...)...)
+	e := &Exporter{Process: Start(t, cmd), URL: "http://" + address}
+	Eventually(t, "the exporter to be ready", func() bool {
+		if e.Exited() {
+			t.Fatal("the exporter ended")
+		}
+		response, err := client.Get(e.URL + "/-/ready")
+		if err != nil {
+			return false
+		}
+		defer response.Body.Close()
+		return response.StatusCode == http.StatusOK
+	})
+	return e
+}
+
+// Fetch returns the text of a scrape of the named collectors, or of all that are on.
+func (e *Exporter) Fetch(t testing.TB, collectors ...string) string {
+	t.Helper()
+	url := e.URL + "/metrics?"
+	for _, name := range collectors {
+		url += "&collect[]=" + name
+	}
+	response, err := client.Get(url)
+	Must(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	Must(t, err)
+	if response.StatusCode != http.StatusOK {
+		t.Fatalf("%s: %s\n%s", url, response.Status, body)
+	}
+	return string(body)
+}
+
+// Scrape is [Exporter.Fetch], parsed.
+func (e *Exporter) Scrape(t testing.TB, collectors ...string) Metrics {
+	t.Helper()
+	return Parse(t, e.Fetch(t, collectors...))
+}
+
+// Await scrapes until there is a series with the given name and label pairs, and it has the wanted value.
+// It returns that scrape.
+func (e *Exporter) Await(t testing.TB, want float64, name string, labels ...string) Metrics {
+	t.Helper()
+	var metrics Metrics
+	Eventually(t, NewSample(want, name, labels...).String(), func() bool {
+		metrics = e.Scrape(t)
+		found := metrics.Select(name, labels...)
+		return len(found) == 1 && found[0].Value == want
+	})
+	return metrics
+}
