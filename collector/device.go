@@ -1,0 +1,45 @@
+package collector
+
+import (
+	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
+)
+
+var (
+	deviceMetrics metric.Group
+
+	deviceInfo = deviceMetrics.Add("device_info", "What the port is. All ports of one card have the same card. The serial needs root.",
+		"card", "serial", "rdma_device", "model", "kind", "link_layer", "driver_version", "bond", "numa_node")
+	linkUp       = deviceMetrics.Add("link_up", "1 if the link carries traffic. On InfiniBand that is the state ACTIVE.")
+	linkAdminUp  = deviceMetrics.Add("link_admin_up", "0 if the link was taken down on purpose.")
+	linkSpeed    = deviceMetrics.Add("link_speed_bytes", "Speed of the link, in bytes a second. Absent while it is down.")
+	linkMaxSpeed = deviceMetrics.Add("link_max_speed_bytes", "Highest speed that the port supports, in bytes a second. Ethernet only.")
+	linkMTU      = deviceMetrics.Add("link_mtu_bytes", "MTU of the interface.")
+)
+
+var deviceCollector = definition{
+	name:    "device",
+	summary: "Identity and link state, from sysfs and the ethtool ioctl.",
+	metrics: &deviceMetrics,
+	start: func(env Env) collector {
+		driver := env.Inventory.Driver
+		return perPort(func(port *inventory.Port, sink *metric.Sink) error {
+			sink.Put(deviceInfo, 1, port.Card, port.Serial, port.RDMADevice, port.Model,
+				string(port.Kind), string(port.LinkLayer), port.DriverVersion, port.Bond, port.NUMANode)
+			link, err := driver.LinkState(port.Port)
+			putKnownBool(sink, linkUp, link.Up)
+			putKnownBool(sink, linkAdminUp, link.AdminUp)
+			putKnown(sink, linkMTU, link.MTU)
+			return err
+		}, func(port *inventory.Port, sink *metric.Sink) error {
+			link, err := driver.LinkSpeed(port.Port)
+			if link.Speed != nil {
+				sink.Put(linkSpeed, link.Speed.Bytes())
+			}
+			if link.MaxSpeed != nil {
+				sink.Put(linkMaxSpeed, link.MaxSpeed.Bytes())
+			}
+			return err
+		})
+	},
+}

@@ -1,0 +1,35 @@
+package collector
+
+import (
+	"strconv"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+var (
+	gidMetrics metric.Group
+
+	gidInfo = gidMetrics.Add("gid_info", "A used slot of the port's GID table. Jobs name a GID by its index, which can move when addresses change.", "index", "gid", "type", "ip", "netdev")
+)
+
+var gidCollector = definition{
+	name:    "gid",
+	summary: "The GID table, from sysfs, read in the background. A bond's appears under one member.",
+	off:     true,
+	metrics: &gidMetrics,
+	start: func(env Env) collector {
+		write := fromFeed(env.Readings.GIDs(), func(gids []nic.GID, sink *metric.Sink) {
+			for _, gid := range gids {
+				sink.Put(gidInfo, 1, strconv.Itoa(gid.Index), gid.GID, gid.Type, gid.IP, gid.Interface)
+			}
+		})
+		return perPort(func(port *inventory.Port, sink *metric.Sink) error {
+			if port.RDMAShared {
+				return nil
+			}
+			return write(port, sink)
+		})
+	},
+}

@@ -1,0 +1,4 @@
+package collector
+
+// hardwareCollectors are those of the cable and the firmware.
+func hardwareCollectors() []definition { return nil }

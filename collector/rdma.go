@@ -1,0 +1,141 @@
+package collector
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+var (
+	rdmaMetrics metric.Group
+
+	rdmaPortInfo   = rdmaMetrics.Add("rdma_port_info", "State of the RDMA port: DOWN, INIT (no subnet manager has set it up), ARMED or ACTIVE. The lid is in decimal, and empty on Ethernet.", "rdma_device", "port", "state", "guid", "lid")
+	rdmaPortActive = rdmaMetrics.Add("rdma_port_active", "1 if the RDMA port carries traffic.", "rdma_device", "port")
+	rdmaDefaultToS = rdmaMetrics.Add("rdma_default_tos", "Type of service of RoCE connections that set none; its DSCP is a quarter of it. Only where it can be read without writing.", "rdma_device", "port")
+	rdmaBytes      = rdmaMetrics.Add("rdma_bytes_total", "RDMA bytes of this function.", "rdma_device", "port", "direction")
+	rdmaPackets    = rdmaMetrics.Add("rdma_packets_total", "RDMA packets of this function.", "rdma_device", "port", "direction")
+	rdmaSaturated  = rdmaMetrics.Add("rdma_saturated", "1 if a narrow counter has reached its ceiling and stopped: its rate is then 0 whatever happens.", "rdma_device", "port", "counter")
+
+	rdmaCounterMetrics = func() map[string]*metric.Desc {
+		descs := map[string]*metric.Desc{}
+		for name, counter := range nic.RDMACounterInfo {
+			descs[name] = rdmaMetrics.Add(rdmaMetricName(name), counter.Help, "rdma_device", "port")
+		}
+		return descs
+	}()
+)
+
+var rdmaTraffic = []struct {
+	name      string
+	desc      *metric.Desc
+	direction nic.Direction
+	scale     float64
+}{
+	{nic.RDMAReceivedWords, rdmaBytes, nic.RX, nic.RDMAWordBytes},
+	{nic.RDMASentWords, rdmaBytes, nic.TX, nic.RDMAWordBytes},
+	{nic.RDMAReceivedPackets, rdmaPackets, nic.RX, 1},
+	{nic.RDMASentPackets, rdmaPackets, nic.TX, 1},
+}
+
+var rdmaCollector = definition{
+	name: "rdma",
+	summary: "RDMA port state and counters, from sysfs and, for the optional ones, netlink. A bond's appear under one member. " +
+		"A counter that is not listed is exported too, as `mlnx_rdma_NAME_total`.",
+	metrics: &rdmaMetrics,
+	start: func(env Env) collector {
+		names := newRDMANames()
+		return perPort(func(port *inventory.Port, sink *metric.Sink) error {
+			if port.RDMAShared {
+				return nil
+			}
+			state, err := env.Inventory.Driver.RDMAPort(port.Port)
+			number := strconv.Itoa(port.RDMAPort)
+			if state.State != "" {
+				sink.Put(rdmaPortInfo, 1, port.RDMADevice, number, state.State, state.GUID, state.LID)
+				sink.PutBool(rdmaPortActive, state.Active(), port.RDMADevice, number)
+			}
+			putKnown(sink, rdmaDefaultToS, state.ToS, port.RDMADevice, number)
+			return err
+		}, func(port *inventory.Port, sink *metric.Sink) error {
+			if port.RDMAShared {
+				return nil
+			}
+			counters, err := port.RDMA.Read()
+			writeRDMACounters(port.Port, counters, names, sink)
+			return err
+		})
+	},
+}
+
+func writeRDMACounters(port nic.Port, counters nic.Counters, names *rdmaNames, sink *metric.Sink) {
+	device, number := port.RDMADevice, strconv.Itoa(port.RDMAPort)
+	for _, traffic := range rdmaTraffic {
+		if value, ok := counters[traffic.name]; ok {
+			sink.Put(traffic.desc, float64(value)*traffic.scale, device, number, string(traffic.direction))
+			delete(counters, traffic.name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(counters)) {
+		value := counters[name]
+		if desc := names.desc(name); desc != nil {
+			sink.Put(desc, float64(value), device, number)
+		}
+		if ceiling := nic.RDMACounterInfo[name].Ceiling; ceiling != 0 {
+			sink.PutBool(rdmaSaturated, value == ceiling, device, number, strings.ToLower(name))
+		}
+	}
+	// Without IPoIB there are no ethtool counters to tell of flaps.
+	if value, ok := counters["link_downed"]; ok && port.Interface == "" {
+		sink.Put(counterMetrics[nic.LinkDownEvents], float64(value))
+	}
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+func rdmaMetricName(counter string) string {
+	name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(counter), "_"), "_")
+	return "rdma_" + strings.TrimSuffix(name, "_total") + "_total"
+}
+
+// rdmaNames has the metrics of the counters that a newer driver adds.
+type rdmaNames struct {
+	mu sync.Mutex
+	// byCounter is nil for a counter that cannot be exported.
+	byCounter map[string]*metric.Desc
+	taken     map[string]bool
+}
+
+func newRDMANames() *rdmaNames {
+	names := &rdmaNames{byCounter: map[string]*metric.Desc{}, taken: map[string]bool{metric.Prefix + rdmaMetricName(""): true}}
+	for _, desc := range rdmaMetrics.Descs() {
+		names.taken[desc.Name] = true
+	}
+	return names
+}
+
+// desc gives a counter's metric, or nil where its name would be that of another metric.
+func (n *rdmaNames) desc(counter string) *metric.Desc {
+	if desc := rdmaCounterMetrics[counter]; desc != nil {
+		return desc
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	desc, seen := n.byCounter[counter]
+	if !seen {
+		desc = metric.Describe(rdmaMetricName(counter), "RDMA counter "+strconv.QuoteToASCII(counter)+" of the driver.", "rdma_device", "port")
+		if n.taken[desc.Name] {
+			desc = nil
+		} else {
+			n.taken[desc.Name] = true
+		}
+		n.byCounter[counter] = desc
+	}
+	return desc
+}

@@ -1,0 +1,127 @@
+// Package exporter joins the parts into a server: its flags, listeners, reload and shutdown.
+package exporter
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
+	"github.com/prometheus/common/version"
+	"github.com/prometheus/exporter-toolkit/web"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mlnx-exporter/mlnx_exporter/collector"
+	"github.com/mlnx-exporter/mlnx_exporter/config"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
+)
+
+// Program is the exporter's name.
+const Program = "mlnx_exporter"
+
+// shutdownGrace is how long requests in flight get to finish.
+const shutdownGrace = 5 * time.Second
+
+// Exporter serves one host.
+type Exporter struct {
+	flags  *Flags
+	logger log.Logger
+	config *config.Live
+
+	inventory  *inventory.Inventory
+	readings   inventory.Readings
+	hardware   *inventory.Hardware
+	collectors *collector.Set
+	// registry has the metrics about the exporter itself.
+	registry *prometheus.Registry
+
+	// services run from Run's start, when the ports have been found, until its context ends.
+	// One that fails ends the exporter.
+	services []func(context.Context) error
+}
+
+// New checks the flags and the configuration, and prepares an exporter. It reads no port yet.
+func New(flags *Flags, h host.Host, logger log.Logger) (*Exporter, error) {
+	if err := flags.validate(); err != nil {
+		return nil, err
+	}
+	selection, err := flags.Machine.Selection()
+	if err != nil {
+		return nil, err
+	}
+	inv := inventory.New(h, selection, logger)
+	e := &Exporter{
+		flags: flags, logger: logger, registry: prometheus.NewRegistry(),
+		inventory: inv,
+		readings:  inventory.NewReadings(inv),
+		hardware: inventory.NewHardware(inv, inventory.HardwareOptions{
+			Interval: flags.toolInterval, Timeout: flags.Machine.ToolTimeout, Eye: flags.eye,
+		}),
+	}
+	e.registry.MustRegister(versioncollector.NewCollector(Program))
+	if !flags.noSelfMetrics {
+		e.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	}
+	if err := e.setUpConfig(); err != nil {
+		return nil, err
+	}
+	e.collectors = collector.NewSet(collector.Env{
+		Inventory: inv, Readings: e.readings, Hardware: e.hardware, Config: e.config,
+		MLXConfigParameters: flags.mlxconfigNames(),
+	}, flags.collectorNames())
+	if err := e.setUpActions(); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// Run serves until ctx ends or a listener fails.
+func (e *Exporter) Run(ctx context.Context) error {
+	handler, err := e.Handler()
+	if err != nil {
+		return err
+	}
+	level.Info(e.logger).Log("msg", "Starting "+Program, "version", version.Version, "revision", version.GetRevision(), "source", e.inventory.Host.Source)
+	if e.inventory.Host.Source == host.Demo {
+		level.Warn(e.logger).Log("msg", "This is the demo: every card and every value is simulated", "scenario", e.flags.Machine.Scenario)
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	e.inventory.Start(ctx)
+	for _, service := range e.services {
+		group.Go(func() error { return service(ctx) })
+	}
+	group.Go(func() error {
+		server := newServer(handler)
+		return serve(ctx, server, func() error { return web.ListenAndServe(server, e.flags.web, logging.Slog(e.logger)) })
+	})
+	return group.Wait()
+}
+
+func newServer(handler http.Handler) *http.Server {
+	return &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10}
+}
+
+// serve calls listen, which serves with server, and shuts the server down when ctx ends.
+func serve(ctx context.Context, server *http.Server, listen func() error) error {
+	failed := make(chan error, 1)
+	go func() { failed <- listen() }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}

@@ -1,0 +1,98 @@
+package exporter
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/exporter-toolkit/web"
+	"github.com/prometheus/exporter-toolkit/web/kingpinflag"
+
+	"github.com/mlnx-exporter/mlnx_exporter/collector"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/machine"
+)
+
+// Flags holds the exporter's parsed flags.
+type Flags struct {
+	Machine             *machine.Flags
+	LogLevel, LogFormat string
+	ConfigCheck         bool
+
+	web           *web.FlagConfig
+	telemetryPath string
+	noSelfMetrics bool
+	configFile    string
+	actions       actionFlags
+
+	timeout         time.Duration
+	disableDefaults bool
+	collectors      []*collectorFlag
+
+	toolInterval        time.Duration
+	eye                 bool
+	mlxconfigParameters string
+}
+
+type collectorFlag struct {
+	name      string
+	on, given bool
+}
+
+// AddFlags adds the exporter's flags to a program.
+func AddFlags(app *kingpin.Application) *Flags {
+	f := &Flags{Machine: machine.AddFlags(app), web: kingpinflag.AddFlags(app, ":10555")}
+	app.Flag("web.telemetry-path", "Path of the metrics.").Default("/metrics").StringVar(&f.telemetryPath)
+	app.Flag("web.disable-exporter-metrics", "Leave out the go_ and process_ metrics of the exporter itself.").BoolVar(&f.noSelfMetrics)
+	app.Flag("log.level", "Lowest level that is logged: "+strings.Join(logging.Levels, ", ")+".").Default("info").EnumVar(&f.LogLevel, logging.Levels...)
+	app.Flag("log.format", "Format of the log: logfmt or json.").Default("logfmt").EnumVar(&f.LogFormat, logging.Formats...)
+	app.Flag("config.file", "Configuration file, with desired state and tokens. SIGHUP reloads it.").PlaceHolder("PATH").StringVar(&f.configFile)
+	app.Flag("config.check", "Check the configuration file and exit.").BoolVar(&f.ConfigCheck)
+	f.actions.add(app)
+
+	app.Flag("firmware-tools.interval", "Time between readings of a link. Versions and mlxconfig are read far less often.").Default("30s").DurationVar(&f.toolInterval)
+	app.Flag("collector.timeout", "Longest that a scrape waits. Prometheus's own scrape timeout can cut it.").Default("5s").DurationVar(&f.timeout)
+	app.Flag("collector.disable-defaults", "Run only the collectors that are named.").BoolVar(&f.disableDefaults)
+	for _, info := range collector.List() {
+		flag := &collectorFlag{name: info.Name}
+		app.Flag("collector."+info.Name, fmt.Sprintf("%s (default: %t)", strings.ReplaceAll(info.Summary, "`", ""), info.Default)).
+			Default(strconv.FormatBool(info.Default)).IsSetByUser(&flag.given).BoolVar(&flag.on)
+		f.collectors = append(f.collectors, flag)
+	}
+	app.Flag("collector.phy.eye", "Also read eye data. On ConnectX-7 and later that starts a measurement.").BoolVar(&f.eye)
+	app.Flag("collector.mlxconfig.parameters", "Parameters to export, joined by commas, in place of the default list.").
+		PlaceHolder("NAMES").StringVar(&f.mlxconfigParameters)
+	return f
+}
+
+func (f *Flags) validate() error {
+	switch {
+	case f.timeout <= 0:
+		return errors.New("--collector.timeout must be above 0")
+	case f.toolInterval <= 0:
+		return errors.New("--firmware-tools.interval must be above 0")
+	case !strings.HasPrefix(f.telemetryPath, "/") || strings.HasPrefix(f.telemetryPath, "/-/"):
+		return fmt.Errorf("--web.telemetry-path: %q must start with / and not with /-/", f.telemetryPath)
+	}
+	if err := web.Validate(*f.web.WebConfigFile); err != nil {
+		return fmt.Errorf("--web.config.file: %w", err)
+	}
+	return nil
+}
+
+func (f *Flags) collectorNames() []string {
+	var names []string
+	for _, flag := range f.collectors {
+		if flag.on && (flag.given || !f.disableDefaults) {
+			names = append(names, flag.name)
+		}
+	}
+	return names
+}
+
+func (f *Flags) mlxconfigNames() []string {
+	return strings.FieldsFunc(f.mlxconfigParameters, func(r rune) bool { return r == ',' || r == ' ' })
+}

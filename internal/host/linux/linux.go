@@ -1,0 +1,27 @@
+// Package linux is the real machine behind host.Host.
+package linux
+
+import "github.com/mlnx-exporter/mlnx_exporter/internal/host"
+
+// Paths says where the machine's parts are.
+type Paths struct {
+	Sys, Proc string
+	// Tools is the folder of the firmware tools; empty searches PATH.
+	Tools string
+	// Locks is the folder of the cards' lock files.
+	Locks string
+}
+
+// New gives the machine that this program runs on. It opens nothing until it is asked.
+func New(paths Paths) host.Host {
+	return host.Host{
+		Source:  host.Live,
+		Sys:     files(paths.Sys),
+		Proc:    files(paths.Proc),
+		Ethtool: &ethtool{},
+		Netlink: &netlinker{},
+		Links:   links{},
+		Runner:  NewRunner(paths.Tools),
+		Locks:   NewLocks(paths.Locks),
+	}
+}

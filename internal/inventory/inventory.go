@@ -1,0 +1,264 @@
+// Package inventory knows the current ports, keeps their background readings, and
+// decides whose turn it is on each card.
+package inventory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+const (
+	// discoveryInterval covers what sends no link event, such as an RDMA device that is renamed.
+	discoveryInterval = 5 * time.Second
+	// discoveryPause keeps a host whose containers come and go from being searched without rest.
+	discoveryPause = time.Second
+)
+
+// Port is a port for as long as it stays the same. After a driver reload, a rename or any
+// other change there is a new Port, and nothing that was learnt of the old one carries over.
+type Port struct {
+	nic.Port
+	Stats *mlx5.Stats
+	RDMA  *mlx5.RDMACounters
+
+	// stop ends the port's background work.
+	stop context.CancelFunc
+}
+
+// Inventory is the ports of one host. A program that reads once calls Discover; a server calls Start.
+type Inventory struct {
+	Host   host.Host
+	Driver *mlx5.Driver
+	Logger log.Logger
+
+	current atomic.Pointer[listing]
+	repeats logging.Repeats
+
+	// discovering is held through a discovery, and guards the fields below.
+	discovering sync.Mutex
+	discoverer  *mlx5.Discoverer
+	followers   []func(context.Context, *Port)
+	// background is Start's context, and nil without Start.
+	background context.Context
+
+	mu      sync.Mutex
+	cards   map[string]*card
+	pollers map[*poller]struct{}
+}
+
+type listing struct {
+	ports   []*Port
+	skipped []nic.Port
+}
+
+// New makes an inventory that has no ports yet.
+func New(h host.Host, selection mlx5.Selection, logger log.Logger) *Inventory {
+	driver := mlx5.New(h)
+	return &Inventory{
+		Host: h, Driver: driver, Logger: logger,
+		discoverer: driver.Discoverer(selection),
+		cards:      map[string]*card{},
+		pollers:    map[*poller]struct{}{},
+	}
+}
+
+// Ports lists the selected ports in PCI order. It never blocks. The caller must not change the list.
+func (inv *Inventory) Ports() []*Port {
+	if current := inv.current.Load(); current != nil {
+		return current.ports
+	}
+	return nil
+}
+
+// CardPorts lists all functions of a card, also those that are not selected.
+func (inv *Inventory) CardPorts(card string) []nic.Port {
+	current := inv.current.Load()
+	if current == nil {
+		return nil
+	}
+	var ports []nic.Port
+	for _, port := range current.ports {
+		ports = append(ports, port.Port)
+	}
+	return slices.DeleteFunc(append(ports, current.skipped...), func(port nic.Port) bool { return port.Card != card })
+}
+
+// Errors of Find.
+var (
+	ErrNoSuchPort   = errors.New("no such port")
+	ErrSeveralPorts = errors.New("it stands for several ports")
+)
+
+// Match lists the ports that an interface, bond, RDMA device or PCI address stands for.
+func (inv *Inventory) Match(name string) []*Port {
+	// lspci leaves out the domain when it is 0.
+	address := strings.ToLower(name)
+	if strings.Count(name, ":") == 1 {
+		address = "0000:" + address
+	}
+	var found []*Port
+	for _, port := range inv.Ports() {
+		// An SF has its PF's address.
+		byAddress := port.PCI == address && port.Kind != nic.SF
+		if name != "" && (byAddress || name == port.Interface || name == port.RDMADevice || name == port.Bond) {
+			found = append(found, port)
+		}
+	}
+	return found
+}
+
+// Find gives the one port with that name. A bond's name is refused with the names of its members.
+func (inv *Inventory) Find(name string) (*Port, error) {
+	switch found := inv.Match(name); {
+	case len(found) == 0:
+		return nil, fmt.Errorf("%q: %w; the ports are: %s", name, ErrNoSuchPort, names(inv.Ports()))
+	case len(found) > 1 || found[0].Bond == name:
+		return nil, fmt.Errorf("%q: %w; name one of its members: %s", name, ErrSeveralPorts, names(found))
+	default:
+		return found[0], nil
+	}
+}
+
+func names(ports []*Port) string {
+	if len(ports) == 0 {
+		return "none"
+	}
+	var list []string
+	for _, port := range ports {
+		list = append(list, port.Name())
+	}
+	return strings.Join(list, ", ")
+}
+
+// Follow has start called for each port that is found after Start. start must not block; the work
+// that it starts ends with ctx, which ends when the port goes. Call it before Start.
+func (inv *Inventory) Follow(start func(ctx context.Context, port *Port)) {
+	inv.discovering.Lock()
+	defer inv.discovering.Unlock()
+	inv.followers = append(inv.followers, start)
+}
+
+// Discover brings the list of ports up to date.
+func (inv *Inventory) Discover() {
+	inv.discovering.Lock()
+	defer inv.discovering.Unlock()
+	found := inv.discoverer.Discover()
+
+	gone := map[nic.Port]*Port{}
+	for _, port := range inv.Ports() {
+		gone[port.Port] = port
+	}
+	next := &listing{skipped: found.Skipped}
+	for _, described := range found.Ports {
+		port := gone[described]
+		delete(gone, described)
+		if port == nil {
+			port = &Port{Port: described, Stats: inv.Driver.Stats(described), RDMA: inv.Driver.RDMACounters(described)}
+		}
+		next.ports = append(next.ports, port)
+	}
+	last := inv.current.Swap(next)
+	for _, port := range next.ports {
+		inv.follow(port)
+	}
+	for _, port := range gone {
+		if port.stop != nil {
+			port.stop()
+		}
+		level.Info(inv.Logger).Log("msg", "Port has gone or changed", "device", port.Name(), "pci", port.PCI)
+	}
+	if len(next.ports) == 0 && (last == nil || len(last.ports) > 0) {
+		inv.explainEmpty(len(next.skipped))
+	}
+}
+
+func (inv *Inventory) follow(port *Port) {
+	if inv.background == nil || port.stop != nil {
+		return
+	}
+	level.Info(inv.Logger).Log("msg", "Found port", "device", port.Name(), "pci", port.PCI, "model", port.Model)
+	var ctx context.Context
+	ctx, port.stop = context.WithCancel(inv.background)
+	for _, start := range inv.followers {
+		start(ctx, port)
+	}
+}
+
+func (inv *Inventory) explainEmpty(skipped int) {
+	if skipped > 0 {
+		level.Warn(inv.Logger).Log("msg", "No port is selected: --device.include or --device.exclude leaves out all of them", "ports", skipped)
+		return
+	}
+	level.Warn(inv.Logger).Log("msg", "No ConnectX card found: sysfs has no device with the driver mlx5_core. To try the exporter without a card, use --demo")
+}
+
+// Start finds the ports, and then follows them in the background until ctx ends.
+func (inv *Inventory) Start(ctx context.Context) {
+	inv.discovering.Lock()
+	inv.background = ctx
+	inv.discovering.Unlock()
+	inv.Discover()
+
+	changed := make(chan struct{}, 1)
+	go func() {
+		if err := inv.Host.Links.Watch(ctx, func() { signal(changed) }); err != nil && ctx.Err() == nil {
+			level.Warn(inv.Logger).Log("msg", "No link events; ports are found by polling alone", "err", err)
+		}
+	}()
+	go func() {
+		for sleep(ctx, discoveryPause, nil) && sleep(ctx, discoveryInterval-discoveryPause, changed) {
+			inv.Discover()
+		}
+	}()
+}
+
+// signal wakes the reader of a channel with room for one, without waiting for it.
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+// sleep waits for the time or for wake, and says whether ctx still lives.
+func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
+	select {
+	case <-ctx.Done():
+	case <-wake:
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
+
+// Report logs a failure to read a port, once for as long as it goes on.
+// A lack of privilege is the same on every port, and so is logged once for all.
+func (inv *Inventory) Report(source string, port nic.Port, err error) {
+	if err == nil || errors.Is(err, nic.ErrAbsent) {
+		return
+	}
+	cause := nic.CauseOf(err)
+	key := source + " " + string(cause)
+	if cause != nic.CausePermission && cause != nic.CauseLockdown {
+		key += " " + port.Name()
+	}
+	if errors.Is(err, nic.ErrPartial) {
+		key += " partial"
+	}
+	if inv.repeats.IsNew(key) {
+		level.Warn(inv.Logger).Log("msg", "Cannot read", "source", source, "device", port.Name(), "cause", cause, "err", err)
+	}
+}

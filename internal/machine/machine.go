@@ -1,0 +1,115 @@
+// Package machine has the flags by which both programs choose what to read: this host,
+// a snapshot or the demo, and which of its ports.
+package machine
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host/linux"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
+)
+
+const defaultScenario = "healthy"
+
+// Flags holds the parsed flags.
+type Flags struct {
+	Demo     bool
+	Scenario string
+	Snapshot string
+	Paths    linux.Paths
+	// ToolTimeout bounds one run of a firmware tool.
+	ToolTimeout time.Duration
+
+	include, exclude string
+	virtualFunctions bool
+}
+
+// AddFlags adds the flags to a program.
+func AddFlags(app *kingpin.Application) *Flags {
+	f := &Flags{}
+	app.Flag("demo", "Read simulated cards.").BoolVar(&f.Demo)
+	app.Flag("demo.scenario", "What happens to the simulated cards: "+strings.Join(sim.Scenarios(), ", ")+".").
+		Default(defaultScenario).HintOptions(sim.Scenarios()...).StringVar(&f.Scenario)
+	app.Flag("snapshot", "Read a snapshot, which is a folder or a .tar.gz.").PlaceHolder("PATH").StringVar(&f.Snapshot)
+	app.Flag("device.include", "Read only the ports whose interface, RDMA device or PCI address matches this anchored regexp.").
+		PlaceHolder("REGEXP").StringVar(&f.include)
+	app.Flag("device.exclude", "Never read the ports whose interface, RDMA device or PCI address matches this anchored regexp.").
+		PlaceHolder("REGEXP").StringVar(&f.exclude)
+	app.Flag("device.virtual-functions", "Also read the VFs and SFs of a visible PF.").BoolVar(&f.virtualFunctions)
+	app.Flag("path.sysfs", "Where sysfs is mounted, with debugfs and configfs under it.").Default("/sys").StringVar(&f.Paths.Sys)
+	app.Flag("path.procfs", "Where procfs is mounted.").Default("/proc").StringVar(&f.Paths.Proc)
+	app.Flag("firmware-tools.dir", "Folder of MFT's or mstflint's programs. By default PATH is searched.").
+		PlaceHolder("DIR").StringVar(&f.Paths.Tools)
+	app.Flag("firmware-tools.lock-dir", "Folder of the lock files that keep two programs off one card.").
+		Default("/run/mlnx_exporter").StringVar(&f.Paths.Locks)
+	app.Flag("firmware-tools.timeout", "How long a firmware tool may take to read a card.").Default("20s").DurationVar(&f.ToolTimeout)
+	return f
+}
+
+// Selection gives the ports that the flags select.
+func (f *Flags) Selection() (mlx5.Selection, error) {
+	include, err := anchored("device.include", f.include)
+	if err != nil {
+		return mlx5.Selection{}, err
+	}
+	exclude, err := anchored("device.exclude", f.exclude)
+	return mlx5.Selection{Include: include, Exclude: exclude, VirtualFunctions: f.virtualFunctions}, err
+}
+
+func anchored(flag, pattern string) (*regexp.Regexp, error) {
+	if pattern == "" {
+		return nil, nil
+	}
+	// The pattern is tried alone first: "a)|(b" is valid once it stands in brackets.
+	if _, err := regexp.Compile(pattern); err != nil {
+		return nil, fmt.Errorf("--%s: %w", flag, err)
+	}
+	return regexp.Compile("^(?:" + pattern + ")$")
+}
+
+// Open gives the machine that the flags name.
+func (f *Flags) Open() (host.Host, error) {
+	switch {
+	case f.ToolTimeout <= 0:
+		return host.Host{}, errors.New("--firmware-tools.timeout must be above 0")
+	case f.Demo && f.Snapshot != "":
+		return host.Host{}, errors.New("--demo and --snapshot exclude each other")
+	case f.Demo:
+		simulated, err := sim.New(f.Scenario)
+		if err != nil {
+			return host.Host{}, fmt.Errorf("--demo.scenario: %w", err)
+		}
+		return simulated.Host(), nil
+	case f.Scenario != defaultScenario:
+		return host.Host{}, errors.New("--demo.scenario needs --demo")
+	}
+	if err := folder("path.sysfs", f.Paths.Sys); err != nil {
+		return host.Host{}, err
+	}
+	if f.Paths.Tools != "" {
+		if err := folder("firmware-tools.dir", f.Paths.Tools); err != nil {
+			return host.Host{}, err
+		}
+	}
+	return linux.New(f.Paths), nil
+}
+
+func folder(flag, path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return fmt.Errorf("--%s: %w", flag, err)
+	}
+	if !info.IsDir() {
+		return fmt.Errorf("--%s: %s is not a folder", flag, path)
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package metric
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// Source writes the present values of something to a sink. What it wrote counts even if it returns an error.
+// since is when the scrape began.
+type Source func(since time.Time, sink *Sink) error
+
+// Task runs a Source, at most once at a time. A kernel call cannot be cancelled, so a
+// scrape that finds a run in flight joins it; one that is stuck costs one goroutine for good, and no more.
+type Task struct {
+	source Source
+	sink   *Sink
+
+	mu      sync.Mutex
+	running *Run
+}
+
+// NewTask makes a Task whose series all have the common labels.
+func NewTask(source Source, common ...Label) *Task {
+	return &Task{source: source, sink: NewSink(common...)}
+}
+
+// Run is one run of a Task.
+type Run struct {
+	started time.Time
+	done    chan struct{}
+	samples []Sample
+	err     error
+	ended   time.Time
+}
+
+// Start starts a run, or gives the one in flight.
+func (t *Task) Start(since time.Time) *Run {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.running == nil {
+		t.running = &Run{started: since, done: make(chan struct{})}
+		go t.run(t.running)
+	}
+	return t.running
+}
+
+func (t *Task) run(run *Run) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			run.err = fmt.Errorf("the collector panicked: %v", cause)
+		}
+		run.samples, run.ended = t.sink.Take(), time.Now()
+		t.mu.Lock()
+		t.running = nil
+		t.mu.Unlock()
+		close(run.done)
+	}()
+	run.err = t.source(run.started, t.sink)
+}
+
+// Result is the outcome of a Run.
+type Result struct {
+	Samples []Sample
+	Err     error
+	// Ended is when the run ended, or when waiting for it was given up.
+	Ended time.Time
+}
+
+var errStuck = fmt.Errorf("no answer from the kernel in time: %w", context.DeadlineExceeded)
+
+// Wait gives the run's outcome, or an error once ctx ends. It does not wait at all for
+// a run that began before stuckBefore: that one has already cost a scrape its whole time.
+func (r *Run) Wait(ctx context.Context, stuckBefore time.Time) Result {
+	if r.started.After(stuckBefore) {
+		select {
+		case <-r.done:
+		case <-ctx.Done():
+		}
+	}
+	select {
+	case <-r.done:
+		return Result{r.samples, r.err, r.ended}
+	default:
+		return Result{Err: errStuck, Ended: time.Now()}
+	}
+}
