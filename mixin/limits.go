@@ -11,7 +11,8 @@ import (
 //go:embed limits.json
 var limitsJSON []byte
 
-// Limits are the levels above which a reading is a fault. LinkFlaps and the temperatures are faults once reached.
+// Limits are the levels above which a reading is a fault. LinkFlaps, LightLossDecibels and the temperatures are
+// faults once reached.
 type Limits struct {
 	// Shares of time that one priority is paused, in either direction.
 	PauseWarningRatio float64 `json:"pauseWarningRatio"`

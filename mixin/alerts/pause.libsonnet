@@ -1,0 +1,56 @@
+// Pause storms. These read the counters themselves, since a recording rule would add an interval to the page.
+function(config)
+  local alert = (import '../lib/alert.libsonnet')(config);
+  local promql = (import '../lib/promql.libsonnet')(config);
+  local signals = (import '../lib/signals.libsonnet')(config);
+  local sent = signals.pause('tx', config.windows.pause);
+  local received = signals.pause('rx', config.windows.pause);
+  local values = {
+    sent: sent,
+    received: received,
+    fleet: promql.list(config.fleetLabels),
+    watchdog: promql.format('(increase(mlnx_pause_storm_events_total{level="error"}[%(rateWindow)s]) > 0)'),
+  };
+  // The template's printf puts the alert's own fleet labels into the query.
+  local worstVictim = '{{ with printf `%s`%s | query }}{{ with first . }}, worst {{ .Labels.instance }} {{ .Labels.device }} at {{ .Value | humanizePercentage }}{{ end }}{{ end }}' % [
+    promql.select('topk(1, %s)' % received, [label + '=%q' for label in config.fleetLabels]),
+    std.join('', [' $labels.' + label for label in config.fleetLabels]),
+  ];
+  {
+    name: 'mlnx-pause',
+    interval: config.intervals.pause,
+    rules: [
+      alert.new(
+        'MlnxPauseStorm', 'critical', 'host', |||
+          max without (direction, level) (
+            %(sent)s > %(pauseStormRatio)s
+            or (%(sent)s and on (%(port)s) %(watchdog)s)
+            or 0 * %(watchdog)s
+          )
+        |||,
+        'PORT is the source of a pause storm: it sends pause {{ $value | humanizePercentage }} of the time'
+        + '{{ if le $value %.4f }}, and its storm watchdog fired{{ end }}' % config.limits.pauseStormRatio,
+        'The host does not take packets from its card fast enough, and the pause spreads through the fabric.',
+        values,
+      ),
+      alert.new(
+        'MlnxPauseStormVictims', 'critical', 'fabric', |||
+          count by (%(fleet)s) (
+            %(received)s > %(pauseStormRatio)s
+            unless on (%(port)s) (%(sent)s > %(pauseStormRatio)s or %(watchdog)s)
+          )
+        |||,
+        'A pause storm holds up {{ $value }} port{{ if gt $value 1.0 }}s{{ end }}' + worstVictim,
+        'These ports only receive pause. The source is the port in MlnxPauseStorm, or else a host that cannot be scraped, or a switch.',
+        values,
+      ),
+      alert.new(
+        'MlnxSustainedPause', 'warning', alert.when('direction', 'tx', 'host', 'fabric'), |||
+          (%(sent)s or %(received)s) > %(pauseWarningRatio)s <= %(pauseStormRatio)s
+        |||,
+        'PORT %s pause {{ $value | humanizePercentage }} of the time' % alert.when('direction', 'tx', 'sends', 'receives'),
+        'Pause that a port sends points at its host. Pause that it receives points at congestion in the fabric.',
+        values,
+      ),
+    ],
+  }

@@ -1,0 +1,28 @@
+// The shape that every alert has.
+function(config) {
+  local promql = (import 'promql.libsonnet')(config),
+
+  // `fault` says where to look first: host, fabric or cable. `values` fills the expression: see promql.format.
+  // In the summary, HOST, PORT and CARD stand for the labels that name them.
+  new(name, severity, fault, expr, summary, description, values={}):: {
+    alert: name,
+    expr: promql.format(expr, {
+      notPlanned: 'unless on (%s) port:mlnx_planned_disruption:active' % promql.port,
+    } + values),
+    'for': config.pendingFor[name],
+    labels: { severity: severity, fault: fault },
+    annotations: {
+      summary: std.foldl(function(text, word) std.strReplace(text, word[0], word[1]), [
+        ['PORT', 'HOST {{ $labels.device }}'],
+        ['CARD', 'HOST card {{ $labels.card }}'],
+        ['HOST', '{{ $labels.instance }}'],
+      ], summary),
+      description: description,
+      runbook_url: '%s#%s' % [config.runbookURL, std.asciiLower(name)],
+    },
+  },
+
+  // A template that chooses between two words by a label.
+  when(label, value, word, otherwise)::
+    '{{ if eq $labels.%s "%s" }}%s{{ else }}%s{{ end }}' % [label, value, word, otherwise],
+}

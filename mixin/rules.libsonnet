@@ -1,0 +1,71 @@
+// Recording rules. The alerts depend on them.
+function(config)
+  local promql = (import 'lib/promql.libsonnet')(config);
+  local signals = (import 'lib/signals.libsonnet')(config);
+  local window = config.windows.rate;
+  local history(selector) = 'max_over_time(%s[%s])' % [selector, config.intervals.history];
+  [
+    {
+      name: 'mlnx-history.rules',
+      interval: config.intervals.history,
+      rules: [
+        { record: 'port:mlnx_link_up:history', expr: history('mlnx_link_up') },
+        { record: 'port:mlnx_link_speed_bytes:history', expr: history('mlnx_link_speed_bytes') },
+        { record: 'port:mlnx_device_info:history', expr: history('mlnx_device_info{kind="pf"}') },
+        { record: 'lane:mlnx_module_rx_power_dbm:history', expr: signals.receivedLightByModule },
+        { record: 'instance:mlnx_exporter_build_info:history', expr: history('mlnx_exporter_build_info') },
+      ],
+    },
+    {
+      name: 'mlnx-port.rules',
+      interval: config.intervals.normal,
+      rules: [
+        {
+          // A reset takes the port's series away for a while, and a job that hangs must not hold alerts for ever.
+          record: 'port:mlnx_planned_disruption:active',
+          expr: promql.format(|||
+            group without (kind) (
+              time() - max_over_time(mlnx_action_last_disruption_timestamp_seconds[%(hold)s]) < %(seconds)d
+              or (%(job)s == 1 unless %(job)s offset %(hold)s == 1)
+            )
+          |||, { hold: config.plannedHold, seconds: promql.seconds(config.plannedHold), job: 'mlnx_action_in_progress{kind=~"link|reset"}' }),
+        },
+        {
+          record: 'port:mlnx_link_up:seen',
+          expr: signals.remembered('mlnx_link_up', 'port:mlnx_link_up:history', config.memory.link) + ' == 1',
+        },
+        {
+          // A link makes errors while it trains, and they say nothing about the cable.
+          record: 'port:mlnx_link_retrained:recent',
+          expr: '%s > 0\nor min_over_time(mlnx_link_up[%s]) == 0' % [signals.linkDowns(window), window],
+        },
+      ] + [
+        { record: 'port:mlnx_bit_errors:ratio_rate', expr: signals.bitErrorRatio(stage, window), labels: { stage: stage } }
+        for stage in ['raw', 'effective']
+      ] + [
+        {
+          // No counter splits RDMA by priority, but what exceeds all lossless traffic must have gone elsewhere.
+          record: 'port:mlnx_rdma_beyond_lossless_bytes:rate',
+          expr: 'sum without (traffic, cast) (rate(mlnx_vport_bytes_total{traffic="rdma"}[%s]))\n- %s' % [window, signals.priorityBytes(1, window)],
+        },
+      ],
+    },
+    {
+      name: 'mlnx-peers.rules',
+      interval: config.intervals.configuration,
+      rules: [
+        {
+          // Ports without a link have no vote: nobody sets up a spare port.
+          record: 'port:mlnx_peer:info',
+          expr: promql.withLabels('mlnx_device_info and on (%s) mlnx_link_up == 1' % promql.port, ['psid'], 'mlnx_firmware_info'),
+        },
+      ] + [
+        {
+          record: 'peers:mlnx_setting:ports',
+          expr: 'count by (%s) (\n%s\n)' % [promql.list(signals.peers + each.item + [each.value]), signals.withPeers(each.expr)],
+          labels: { setting: each.setting },
+        }
+        for each in signals.settings
+      ],
+    },
+  ]

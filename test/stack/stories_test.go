@@ -1,0 +1,227 @@
+//go:build system
+
+package stack
+
+import (
+	"slices"
+	"testing"
+)
+
+// one is a host named "a" with one port.
+func one(always readings, changes timeline) []port {
+	return []port{{host: "a", always: always, timeline: changes}}
+}
+
+// twoPorts is a host named "a" whose two ports read alike.
+func twoPorts(always readings, changes timeline) []port {
+	return append(one(always, changes), port{host: "a", function: 1, always: always, timeline: changes})
+}
+
+// counters gives every counter that an alert reads the same value.
+func counters(value float64) readings {
+	all := readings{flaps: value, watchdog: value, `pcie_errors_total{type="fatal"}`: value}
+	for _, key := range []string{
+		pauseSent, pauseReceived, corrected, uncorrected, "rate out_of_buffer_total", "rate phy_fec_near_limit_codewords_total",
+		`rate priority_discards_total{priority="3",reason="port_buffer"}`,
+		rdma("np_cnp_sent"), rdma("packet_seq_err"), rdma("local_ack_timeout_err"),
+	} {
+		all[key[len("rate "):]] = value
+	}
+	return all.with(lossless)
+}
+
+var victims = hosts("victim", 300, port{timeline: timeline{minute: {pauseReceived: 0.9}}})
+
+var silentStories = map[string]story{
+	"a second port that was never cabled": {
+		ports: append(one(roce, nil), port{host: "a", function: 1, always: linkDown.with(readings{
+			module: 1, light: -40, `module_rx_power_limit_dbm{bound="low",level="alarm"}`: -11,
+		})}),
+		firing: moments{20 * minute: nil},
+	},
+	"spare ports that nobody set up": {
+		step:   10 * minute,
+		ports:  append(hosts("peer", 8, port{always: roce}), port{host: "peer0", function: 1, always: roce.with(linkDown, readings{pfc3: 0, "link_admin_up": 0})}),
+		firing: moments{2 * hour: nil},
+	},
+	"a counter reset": {
+		ports:  one(counters(1e12), timeline{5 * minute: counters(0)}),
+		firing: moments{25 * minute: nil},
+	},
+	"an exporter restart": {
+		ports: one(counters(1e12), timeline{
+			5 * minute: counters(absent).with(unscraped, readings{pfc3: absent, pfc0: absent}),
+			8 * minute: nil,
+		}),
+		firing: moments{25 * minute: nil},
+	},
+	"raw BER of 1e-6 on a PAM4 link": {
+		ports:  one(readings{corrected: 1e-6 * bits, `rate phy_raw_errors_total{lane="0"}`: 1e-6 * bits, uncorrected: 0}, nil),
+		firing: moments{25 * minute: nil},
+	},
+	"ECN off on the whole fleet": {
+		step:   10 * minute,
+		ports:  hosts("peer", 10, port{always: roce.with(readings{`ecn_enabled{point="rp",priority="3"}`: 0})}),
+		firing: moments{2 * hour: nil},
+	},
+	"a majority just short of four in five": {
+		step:   10 * minute,
+		ports:  append(hosts("new", 15, port{always: roce}), hosts("old", 4, port{always: roce.with(readings{firmware: absent, oldFirmware: 1})})...),
+		firing: moments{2 * hour: nil},
+	},
+	"a link that is down for a minute, and makes errors as it trains": {
+		ports:  one(readings{flaps: 0}, timeline{5 * minute: linkDown.with(readings{flaps: 1}), 6 * minute: {flaps: 1, uncorrected: 1e6}, 7 * minute: {flaps: 1}}),
+		firing: moments{20 * minute: nil},
+	},
+	"a lane that the link does not use": {
+		ports:  one(readings{light: -1, `module_rx_power_dbm{lane="3"}`: -40, `module_rx_power_limit_dbm{bound="low",level="alarm"}`: -11}, nil),
+		firing: moments{15 * minute: nil},
+	},
+	"a new module with less light than the old one": {
+		step:   hour,
+		ports:  one(readings{module: 1, light: 1}, timeline{3 * hour: {module: absent, `module_info{serial="B2"}`: 1, light: -3}}),
+		firing: moments{8 * hour: nil},
+	},
+	"RoCE on a fabric without PFC": {
+		ports:  one(readings{pfc3: 0, pfc0: 0, rdmaSent: 1e10, lossySent: 1e10}, nil),
+		firing: moments{25 * minute: nil},
+	},
+	"RDMA that loops back inside the card": {
+		ports:  one(lossless.with(readings{rdmaSent: 1e10, losslessSent: 1e9, lossySent: 1e6}), nil),
+		firing: moments{25 * minute: nil},
+	},
+	"a bond that counts its RDMA on one member": {
+		ports: []port{
+			{host: "a", always: inBond.with(lossless, readings{rdmaSent: 2e10, losslessSent: 1e10, lossySent: 1e9})},
+			{host: "a", function: 1, always: inBond.with(lossless, readings{rdmaSent: 0, losslessSent: 1e10, lossySent: 1e9})},
+		},
+		firing: moments{25 * minute: nil},
+	},
+	"a virtual function that goes to a guest": {
+		ports:  one(readings{pf: absent, `device_info{kind="vf"}`: 1}, timeline{5 * minute: vanished.with(readings{`device_info{kind="vf"}`: absent})}),
+		firing: moments{15 * minute: nil},
+	},
+	"a target that is down and never was an exporter": {
+		ports:  one(unscraped, nil),
+		firing: moments{10 * minute: nil},
+	},
+	"firmware that is activated within a day": {
+		step:   hour,
+		ports:  one(readings{"firmware_update_pending": 1}, timeline{day: {"firmware_update_pending": 0}}),
+		firing: moments{day + 2*hour: nil},
+	},
+	"a planned reset that takes the card away": {
+		ports:  one(nil, timeline{5 * minute: {disrupted: 300}, 6 * minute: vanished, 14 * minute: {disrupted: 300}}),
+		firing: moments{20 * minute: nil},
+	},
+	"three planned bounces": {
+		step: 10 * minute,
+		ports: one(readings{flaps: 0}, timeline{
+			hour: {flaps: 1, disrupted: 3600}, 2 * hour: {flaps: 2, disrupted: 7200}, 3 * hour: {flaps: 3, disrupted: 10800},
+		}),
+		firing: moments{4 * hour: nil},
+	},
+}
+
+var firingStories = map[string]story{
+	"one source with 300 victims is two pages": {
+		ports:  append(one(nil, timeline{minute: {pauseSent: 0.9, pauseReceived: 0.9}}), victims...),
+		firing: moments{5 * minute: {"MlnxPauseStorm critical a", "MlnxPauseStormVictims critical"}},
+	},
+	"victims page when the source cannot be scraped": {
+		ports:  append(one(nil, timeline{minute: unscraped}), victims...),
+		firing: moments{6 * minute: {"MlnxExporterDown warning a", "MlnxPauseStormVictims critical"}},
+	},
+	"a long storm raises no warning beside its pages": {
+		ports:  append(one(readings{pauseSent: 0.9}, nil), port{host: "b", always: readings{pauseReceived: 0.9}}),
+		firing: moments{20 * minute: {"MlnxPauseStorm critical a", "MlnxPauseStormVictims critical"}},
+	},
+	"a storm on two priorities with the watchdog is one alert": {
+		ports:  one(readings{pauseSent: 0.9, `rate pause_duration_seconds_total{direction="tx",priority="4"}`: 0.8, "rate " + watchdog: 1}, nil),
+		firing: moments{5 * minute: {"MlnxPauseStorm critical a"}},
+	},
+	"both legs of a bond page": {
+		ports:  twoPorts(inBond, timeline{5 * minute: linkDown}),
+		firing: moments{7 * minute: {"MlnxLinkDown critical a", "MlnxLinkDown critical a"}},
+	},
+	"a dead link pages for days": {
+		step:   6 * hour,
+		ports:  one(nil, timeline{6 * hour: linkDown}),
+		firing: moments{6 * day: {"MlnxLinkDown critical a"}, 8 * day: nil},
+	},
+	"a dead exporter warns for days": {
+		step:   6 * hour,
+		ports:  one(nil, timeline{6 * hour: unscraped}),
+		firing: moments{6 * day: {"MlnxExporterDown warning a"}},
+	},
+	"an InfiniBand link flaps": {
+		step:   5 * minute,
+		ports:  one(infiniBand.with(readings{rdma("link_downed"): 1.0 / 300}), nil),
+		firing: moments{30 * minute: {"MlnxLinkFlapping critical a"}},
+	},
+	"a card with two ports alerts once": {
+		ports:  twoPorts(pcie.with(readings{chip: 105, "pcie_link_width": 8}), nil),
+		firing: moments{10 * minute: {"MlnxChipTemperature critical a", "MlnxPCIeDegraded warning a"}},
+	},
+	"a planned bounce holds back the link for ten minutes, and never temperature": {
+		ports: one(moduleHot, timeline{5 * minute: linkDown.with(readings{disrupted: 300, chip: 105, "module_temperature_celsius": 80})}),
+		firing: moments{
+			7 * minute:  hot,
+			16 * minute: hot,
+			17 * minute: append(slices.Clone(hot), "MlnxLinkDown critical a"),
+		},
+	},
+	"a job that hangs holds back the link for ten minutes": {
+		ports:  one(readings{`action_in_progress{kind="reset"}`: 0}, timeline{5 * minute: linkDown.with(readings{`action_in_progress{kind="reset"}`: 1})}),
+		firing: moments{16 * minute: nil, 17 * minute: {"MlnxLinkDown critical a"}},
+	},
+	"a burn holds back nothing": {
+		ports:  one(nil, timeline{5 * minute: linkDown.with(readings{`action_in_progress{kind="firmware"}`: 1})}),
+		firing: moments{7 * minute: {"MlnxLinkDown critical a"}},
+	},
+	"an undo that fails before the first scrape pages once": {
+		step:   5 * minute,
+		ports:  one(nil, timeline{10 * minute: {rollbacks: 1}}),
+		firing: moments{10 * minute: {"MlnxRollbackFailed critical a"}, 80 * minute: nil},
+	},
+	"an exporter restart does not begin a day's wait again": {
+		step: 10 * minute,
+		ports: one(readings{"firmware_update_pending": 1}, timeline{
+			12 * hour: unscraped.with(readings{"firmware_update_pending": absent}), 12*hour + 10*minute: nil,
+		}),
+		firing: moments{day: {"MlnxFirmwareUpdatePending warning a"}},
+	},
+	"a mismatch warns without the name of the switch": {
+		ports:  one(readings{`lldp_mismatch{setting="ets"}`: 1}, nil),
+		firing: moments{10 * minute: {"MlnxSwitchMismatch warning a"}},
+	},
+}
+
+var hot = []string{"MlnxChipTemperature critical a", "MlnxModuleTemperature critical a"}
+
+func runStories(t *testing.T, stories map[string]story) {
+	for name, story := range stories {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			story.run(t, root)
+		})
+	}
+}
+
+func TestSilentFor(t *testing.T) { runStories(t, silentStories) }
+
+func TestAlertsTogether(t *testing.T) { runStories(t, firingStories) }
+
+func TestConfigChangesTheRules(t *testing.T) {
+	rendered := must(newStack(t).Render(writeFile(t, "config.json", []byte(
+		`{"selector": "instance=~\"mine.*\"", "exporterSelector": "job=\"nodes\"", "limits": {"pauseStormRatio": 0.25}}`))))(t)
+	story{
+		ports: []port{
+			{host: "mine", always: readings{pauseSent: 0.26}},
+			{host: "mine-never-up", always: unscraped},
+			{host: "other", always: readings{pauseSent: 0.9, pauseReceived: 0.9, chip: 105}},
+			{host: "other-never-up", always: unscraped},
+		},
+		firing: moments{5 * minute: {"MlnxPauseStorm critical mine", "MlnxExporterDown warning mine-never-up"}},
+	}.run(t, rendered)
+}
