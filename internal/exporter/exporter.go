@@ -79,6 +79,9 @@ func New(flags *Flags, h host.Host, logger log.Logger) (*Exporter, error) {
 	if err := e.setUpActions(); err != nil {
 		return nil, err
 	}
+	if err := e.setUpEnforcement(); err != nil {
+		return nil, err
+	}
 	return e, nil
 }
 

@@ -1,0 +1,4 @@
+package exporter
+
+// setUpEnforcement prepares the loop that restores desired state.
+func (e *Exporter) setUpEnforcement() error { return nil }
