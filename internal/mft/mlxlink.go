@@ -91,12 +91,12 @@ func parseCount(text string) (uint64, bool) {
 	return count, err == nil
 }
 
-// scaled gives a parser of finite numbers times a power of ten. Shifting the decimal point in the text
-// keeps 3237.4 mV from becoming 3.2374000000000005 V.
+// scaled gives a parser of numbers that a register can hold, times a power of ten.
+// Shifting the decimal point in the text keeps 3237.4 mV from becoming 3.2374000000000005 V.
 func scaled(exponent int) func(string) (float64, bool) {
 	return func(text string) (float64, bool) {
 		number, err := strconv.ParseFloat(text+"e"+strconv.Itoa(exponent), 64)
-		return number, err == nil && !math.IsInf(number, 0) && !math.IsNaN(number)
+		return number, err == nil && math.Abs(number) <= math.MaxUint64
 	}
 }
 

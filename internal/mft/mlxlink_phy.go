@@ -60,8 +60,8 @@ func parsePhy(sections map[string]section) *nic.Phy {
 	if width, ok := parseCount(strings.TrimSuffix(strings.ToLower(operational.text("Width")), "x")); ok && width <= maxLanes {
 		phy.Lanes = int(width)
 	}
-	if minutes, ok := scaled(1)(counters.text("Time Since Last Clear [Min]")); ok {
-		phy.SecondsSinceClear = new(minutes * 6) // The tool counts tenths of a minute.
+	if tenths, ok := scaled(1)(counters.text("Time Since Last Clear [Min]")); ok {
+		phy.SecondsSinceClear = new(tenths * 6)
 	}
 	if reflect.ValueOf(phy).IsZero() {
 		return nil

@@ -55,11 +55,18 @@ func ParseDevlinkInfo(replies [][]byte) (nic.Firmware, error) {
 			}
 		}
 	}
-	// The driver prints a version of zeros when the firmware does not answer its query.
-	if firmware.Version == "" || nic.CompareVersions(firmware.Version, "0.0.0") == 0 {
+	if !isVersion(firmware.StoredVersion) {
+		firmware.StoredVersion = ""
+	}
+	if !isVersion(firmware.Version) {
 		return nic.Firmware{}, nic.ErrAbsent
 	}
 	return firmware, nil
+}
+
+// isVersion rules out what the driver prints where it could not ask the firmware (zeros) or got no answer (all ones).
+func isVersion(text string) bool {
+	return nic.CompareVersions(text, "0.0.0") > 0 && text != "255.255.65535"
 }
 
 // GetHealth asks for an instance's health reporters, and those of its ports.

@@ -1,0 +1,184 @@
+package linux
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+)
+
+// toolBench is a folder with one tool, a shell script that runs in that folder, and a locked card.
+type toolBench struct {
+	runner
+	locks   host.Locks
+	command host.Command
+}
+
+const benchCard = "0000:3b:00"
+
+func newToolBench(t *testing.T, script string) toolBench {
+	t.Helper()
+	dir := t.TempDir()
+	// No program may start while the script is open for writing, or running it gives ETXTBSY.
+	syscall.ForkLock.RLock()
+	err := os.WriteFile(filepath.Join(dir, "tool"), []byte("#!/bin/sh\ncd "+dir+"\n"+script), 0o700)
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		t.Fatal(err)
+	}
+	locks := NewLocks(filepath.Join(dir, "made", "on demand"))
+	held, err := locks.TryLock(benchCard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(held.Release)
+	return toolBench{runner{dir: dir, grace: termGrace}, locks, host.Command{Program: "tool", Lock: held}}
+}
+
+func waitUntil(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("still waiting until %s", what)
+		}
+	}
+}
+
+func (b toolBench) has(file string) bool {
+	_, err := os.Stat(filepath.Join(b.dir, file))
+	return err == nil
+}
+
+func (b toolBench) touch(t *testing.T, file string) {
+	t.Helper()
+	if err := os.WriteFile(filepath.Join(b.dir, file), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// cardIsFree also shows that no process of the tool's is left, since each one inherits the lock.
+func (b toolBench) cardIsFree() bool {
+	held, err := b.locks.TryLock(benchCard)
+	if err == nil {
+		held.Release()
+	}
+	return err == nil
+}
+
+// runUntilStarted ends the context once the tool has made the file "started".
+func (b toolBench) runUntilStarted(t *testing.T) error {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() {
+		_, err := b.Run(ctx, b.command)
+		ended <- err
+	}()
+	waitUntil(t, "the tool has started", func() bool { return b.has("started") })
+	cancel()
+	return <-ended
+}
+
+func TestRunnerResults(t *testing.T) {
+	for name, c := range map[string]struct {
+		script, stdout, stderr string
+		exitCode               int
+		truncated              bool
+	}{
+		"arguments arrive as they are": {script: `printf '%s|' "$@"; echo bad >&2; exit 3`, stdout: "a b|$(c)|", stderr: "bad\n", exitCode: 3},
+		"a prompt gets no answer":      {script: "read answer || echo none", stdout: "none\n"},
+		"a crash":                      {script: "echo half; ulimit -c 0; kill -SEGV $$", stdout: "half\n", exitCode: -1},
+		"a child left behind":          {script: "sleep 600 >/dev/null 2>&1 & echo done", stdout: "done\n"},
+		"a child that keeps the pipe":  {script: "sleep 600 & echo done", stdout: "done\n"},
+		"a gigabyte":                   {script: "exec head -c 1000000000 /dev/zero", stdout: strings.Repeat("\x00", maxOutput), exitCode: -1, truncated: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newToolBench(t, c.script)
+			b.command.Args = []string{"a b", "$(c)"}
+			got, err := b.Run(t.Context(), b.command)
+			if err != nil || string(got.Stdout) != c.stdout || string(got.Stderr) != c.stderr || got.ExitCode != c.exitCode || got.Truncated != c.truncated {
+				t.Errorf("got %.40q, %q, exit %d, truncated %v, %v", got.Stdout, got.Stderr, got.ExitCode, got.Truncated, err)
+			}
+			b.command.Lock.Release()
+			waitUntil(t, "the card is free", b.cardIsFree)
+		})
+	}
+}
+
+func TestHungToolGetsSIGTERM(t *testing.T) {
+	b := newToolBench(t, "trap 'touch cleaned; exit 1' TERM; (touch started; exec sleep 600) & wait")
+	b.grace = time.Minute
+	if err := b.runUntilStarted(t); !errors.Is(err, context.Canceled) || !b.has("cleaned") {
+		t.Errorf("got %v; the tool cleaned up: %v", err, b.has("cleaned"))
+	}
+	b.command.Lock.Release()
+	waitUntil(t, "the card is free", b.cardIsFree)
+}
+
+const untilToldToEnd = "touch started; while [ -e tool ] && [ ! -e end ]; do sleep 0.01; done; touch ended"
+
+func TestToolThatIgnoresSIGTERMKeepsTheCard(t *testing.T) {
+	b := newToolBench(t, "trap '' TERM; "+untilToldToEnd)
+	b.grace = time.Millisecond
+	if err := b.runUntilStarted(t); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	b.command.Lock.Release()
+	if b.cardIsFree() {
+		t.Error("a second copy could start while the first lives")
+	}
+	b.touch(t, "end")
+	waitUntil(t, "the card is free", b.cardIsFree)
+	if !b.has("ended") {
+		t.Error("the tool was killed")
+	}
+}
+
+func TestStartedToolIsDetached(t *testing.T) {
+	b := newToolBench(t, "cut -d' ' -f6 /proc/$$/stat; echo $$ >&2; "+untilToldToEnd+"; exit 7")
+	log := filepath.Join(b.dir, "log")
+	wait, err := b.Start(b.command, log)
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.command.Lock.Release()
+	if b.cardIsFree() {
+		t.Error("the tool did not inherit the lock")
+	}
+	b.touch(t, "end")
+	if code, err := wait(); code != 7 || err != nil || !b.cardIsFree() {
+		t.Errorf("got %d, %v; the card is free: %v", code, err, b.cardIsFree())
+	}
+	text, _ := os.ReadFile(log)
+	session, pid, _ := strings.Cut(strings.TrimSpace(string(text)), "\n")
+	if _, err := strconv.Atoi(pid); err != nil || session != pid {
+		t.Errorf("the log %q should name a tool that leads its own session", text)
+	}
+}
+
+func TestLocksAreByCard(t *testing.T) {
+	b := newToolBench(t, "")
+	if _, err := b.locks.TryLock(benchCard); !errors.Is(err, host.ErrLocked) {
+		t.Errorf("the same card: got %v", err)
+	}
+	other, err := b.locks.TryLock("0000:5e:00")
+	if err != nil {
+		t.Fatalf("another card: %v", err)
+	}
+	other.Release()
+}
+
+func TestRunnerLooksOnlyInItsFolder(t *testing.T) {
+	b := newToolBench(t, "")
+	b.touch(t, "data")
+	if !b.Has("tool") || b.Has("sh") || b.Has("data") || !NewRunner("").Has("sh") {
+		t.Errorf("tool %v, sh %v, data %v, sh on PATH %v", b.Has("tool"), b.Has("sh"), b.Has("data"), NewRunner("").Has("sh"))
+	}
+}

@@ -1,0 +1,84 @@
+package mft
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+)
+
+var device = Device{PCI: "0000:3b:00.0"}
+
+// fakeRunner has the programs in installed, or all, and answers each run with answer.
+type fakeRunner struct {
+	host.Runner
+	installed []string
+	answer    func(host.Command) (host.Result, error)
+	commands  []host.Command
+}
+
+func (r *fakeRunner) Has(program string) bool {
+	return r.installed == nil || slices.Contains(r.installed, program)
+}
+
+func (r *fakeRunner) Run(_ context.Context, command host.Command) (host.Result, error) {
+	r.commands = append(r.commands, command)
+	return r.answer(command)
+}
+
+// lockdownFile is a sysfs that holds only the kernel's lockdown mode.
+type lockdownFile struct {
+	host.Files
+	mode string
+}
+
+func (f lockdownFile) ReadFile(path string) ([]byte, error) {
+	if f.mode == "" || path != "kernel/security/lockdown" {
+		return nil, fs.ErrNotExist
+	}
+	return []byte(f.mode), nil
+}
+
+func toolsOf(runner *fakeRunner) *Tools { return New(host.Host{Runner: runner, Sys: lockdownFile{}}) }
+
+func printing(stdout string, exitCode int) *Tools {
+	return toolsOf(&fakeRunner{answer: func(host.Command) (host.Result, error) {
+		return host.Result{Stdout: []byte(stdout), ExitCode: exitCode}, nil
+	}})
+}
+
+func capturesDir(t *testing.T) string {
+	t.Helper()
+	dir := os.Getenv("MLNX_CAPTURES")
+	if dir == "" {
+		t.Skip("MLNX_CAPTURES does not name a folder of real cards' output")
+	}
+	return dir
+}
+
+func capture(t *testing.T, name string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(capturesDir(t), name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// coversAll fails where a capture that matches the pattern has no case.
+func coversAll[T any](t *testing.T, pattern string, cases map[string]T) {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(capturesDir(t), pattern))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range paths {
+		if _, covered := cases[filepath.Base(path)]; !covered {
+			t.Errorf("%s has no case", path)
+		}
+	}
+}
