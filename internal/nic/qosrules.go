@@ -1,0 +1,143 @@
+package nic
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+)
+
+// The steps and the ceiling of a rate limit, which the firmware keeps as 8 bits and a unit.
+const (
+	fineRateStep   = 100 * Mbps
+	coarseRateStep = Gbps
+	maxRateSteps   = math.MaxUint8
+)
+
+// Validate reports the first rule that the driver would refuse, or silently bend, on any port.
+func (q QoS) Validate() error {
+	const last = NumPriorities - 1
+	return firstError(
+		q.validateDSCP(),
+		eightBetween("prio_tc", q.PrioTC, "priority", last, "traffic class"),
+		eight("tsa", q.TSA, "traffic class"),
+		eightBetween("tc_bandwidth", q.TCBandwidth, "traffic class", 100, "percent"),
+		q.validateMaxRate(),
+		eightBetween("prio_buffer", q.PrioBuffer, "priority", last, "buffer"),
+		eightBetween("buffer_size", q.BufferSize, "buffer", math.MaxInt32, "bytes"),
+		// The driver ignores any other length without a word.
+		between("cable_length", q.CableLength, 1, 999, "metres"),
+		q.validateStallTimeout(),
+		between("tos", q.ToS, 0, math.MaxUint8, "the ToS byte: DSCP times 4, plus the ECN bits"),
+		q.validatePause(),
+		q.validateShares(),
+	)
+}
+
+func (q QoS) validateDSCP() error {
+	if len(q.DSCP) > 0 && q.Trust == TrustPCP {
+		return Invalid("dscp", "needs trust dscp: the driver trusts DSCP exactly when the table has an entry")
+	}
+	for _, dscp := range slices.Sorted(maps.Keys(q.DSCP)) {
+		field := dscpSetting(dscp)
+		if dscp < 0 || dscp >= NumDSCP {
+			return Invalid(field, "%d is not a DSCP value; they are 0 to 63", dscp)
+		}
+		if err := between(field, new(q.DSCP[dscp]), 0, NumPriorities-1, "priority"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q QoS) validateMaxRate() error {
+	for class, rate := range q.MaxRate {
+		if rate > maxRateSteps*coarseRateStep {
+			return Invalid("max_rate."+strconv.Itoa(class), "%s is above 255G, the highest limit that the card holds; 0 is no limit", rate)
+		}
+	}
+	return eight("max_rate", q.MaxRate, "traffic class")
+}
+
+func (q QoS) validateStallTimeout() error {
+	if q.StallTimeout != nil && *q.StallTimeout == 0 {
+		return nil
+	}
+	return between("stall_timeout_ms", q.StallTimeout, 80, 8000, "milliseconds; 0 turns stall prevention off")
+}
+
+func (q QoS) validatePause() error {
+	if q.PFC != nil && *q.PFC != 0 && q.GlobalPause.On() {
+		return Invalid("global_pause", "cannot be on together with PFC, with which it shares a register; turn one of them off")
+	}
+	return nil
+}
+
+// On says whether pause is on in either direction.
+func (p *Pause) On() bool { return p != nil && (p.RX != nil && *p.RX || p.TX != nil && *p.TX) }
+
+func (q QoS) validateShares() error {
+	sum := 0
+	for class, share := range q.TCBandwidth {
+		if share != 0 && class < len(q.TSA) && q.TSA[class] != TSAETS {
+			return Invalid("tc_bandwidth."+strconv.Itoa(class), "class %d uses %s, so its share must be 0; only ets classes have one", class, q.TSA[class])
+		}
+		sum += share
+	}
+	if q.TCBandwidth != nil && sum != 100 && (sum != 0 || slices.Contains(q.TSA, TSAETS)) {
+		return Invalid("tc_bandwidth", "shares add up to %d; the classes that use ets must add up to 100", sum)
+	}
+	return nil
+}
+
+// Limit gives the rate limit that the driver makes of r.
+func (r Rate) Limit() Rate {
+	switch {
+	case r == 0:
+		return 0
+	case r <= maxRateSteps*fineRateStep:
+		return max(r/fineRateStep, 1) * fineRateStep
+	default:
+		return r / coarseRateStep * coarseRateStep
+	}
+}
+
+// Rounded gives the settings as the driver keeps them on a port whose buffers now have the given sizes.
+// Buffers stay as they are where those sizes do not betray the card's cell.
+func (q QoS) Rounded(bufferSizes []int) QoS {
+	q.MaxRate = slices.Clone(q.MaxRate)
+	for class, rate := range q.MaxRate {
+		q.MaxRate[class] = rate.Limit()
+	}
+	if cells := possibleCells(bufferSizes); len(cells) == 1 {
+		q.BufferSize = floorAll(q.BufferSize, cells[0])
+	}
+	return q
+}
+
+// bufferCells has the known units of buffer size, in bytes. No kernel interface tells which a card has.
+var bufferCells = []int{128, 144}
+
+func possibleCells(sizes []int) []int {
+	return slices.DeleteFunc(slices.Clone(bufferCells), func(cell int) bool { return !slices.Equal(floorAll(sizes, cell), sizes) })
+}
+
+func floorAll(sizes []int, cell int) []int {
+	floored := slices.Clone(sizes)
+	for i := range floored {
+		floored[i] -= floored[i] % cell
+	}
+	return floored
+}
+
+// sameBuffers says whether actual is what a card makes of wanted.
+func sameBuffers(wanted, actual []int) bool {
+	cells := possibleCells(actual)
+	if len(cells) == 0 {
+		// A card with a cell of its own.
+		for cell := 16; cell <= 512; cell += 16 {
+			cells = append(cells, cell)
+		}
+	}
+	return slices.Equal(wanted, actual) || slices.ContainsFunc(cells, func(cell int) bool { return slices.Equal(floorAll(wanted, cell), actual) })
+}
