@@ -14,6 +14,7 @@ import (
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host/linux"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host/snapshot"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
 )
@@ -91,6 +92,12 @@ func (f *Flags) Open() (host.Host, error) {
 		return simulated.Host(), nil
 	case f.Scenario != defaultScenario:
 		return host.Host{}, errors.New("--demo.scenario needs --demo")
+	case f.Snapshot != "":
+		recorded, err := snapshot.Open(f.Snapshot)
+		if err != nil {
+			return host.Host{}, fmt.Errorf("--snapshot: %w", err)
+		}
+		return recorded, nil
 	}
 	if err := folder("path.sysfs", f.Paths.Sys); err != nil {
 		return host.Host{}, err

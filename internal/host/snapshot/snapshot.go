@@ -1,0 +1,128 @@
+// Package snapshot records what a host's cards say, and replays it behind host.Host.
+// docs/snapshots.md describes the format, which is plain enough to make by hand.
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+)
+
+// Version is the format that this package writes, and the newest that it reads.
+const Version = 1
+
+// The names that the format fixes. All others come from a host.Key or from the kernel.
+const (
+	versionFile = "version"
+	sysFolder   = "sys"
+	procFolder  = "proc"
+	statsFile   = "ethtool-stats.txt"
+	lldpFile    = "lldp.hex"
+
+	// These stand beside a file, or in its place.
+	errorSuffix  = ".error"
+	exitSuffix   = ".exit"
+	stderrSuffix = ".stderr"
+)
+
+var topNames = []string{versionFile, sysFolder, procFolder, "netdev", "pci", "rdma"}
+
+// Open serves the snapshot at path. A folder is read afresh for each request; an archive is read once, into memory.
+func Open(path string) (host.Host, error) {
+	h, err := open(path)
+	if err != nil {
+		return host.Host{}, fmt.Errorf("%s: %w", path, bare(err))
+	}
+	return h, nil
+}
+
+func open(path string) (host.Host, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return host.Host{}, err
+	}
+	if info.IsDir() {
+		absolute, err := filepath.Abs(path)
+		if err != nil {
+			return host.Host{}, err
+		}
+		return serve(folder(absolute))
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return host.Host{}, err
+	}
+	defer file.Close()
+	contents, err := readArchive(file)
+	if err != nil {
+		return host.Host{}, err
+	}
+	return serve(contents)
+}
+
+func serve(s store) (host.Host, error) {
+	s, err := top(s)
+	if err != nil {
+		return host.Host{}, err
+	}
+	r := reader{s}
+	if err := r.checkVersion(); err != nil {
+		return host.Host{}, err
+	}
+	return host.Host{
+		Source:  host.Snapshot,
+		Sys:     files{r, sysFolder},
+		Proc:    files{r, procFolder},
+		Ethtool: r, Netlink: r, Links: r, Runner: r, Locks: r, Frames: r,
+	}, nil
+}
+
+// top steps into the one folder that tar leaves around a snapshot.
+func top(s store) (store, error) {
+	isTop := func(name string) bool { return slices.Contains(topNames, name) }
+	names, err := s.list(".")
+	if err != nil || len(names) == 0 || slices.ContainsFunc(names, isTop) {
+		return s, err
+	}
+	if len(names) == 1 {
+		if kind, _, _ := s.stat(names[0]); kind == kindFolder {
+			if inner, _ := s.list(names[0]); slices.ContainsFunc(inner, isTop) {
+				return s.sub(names[0]), nil
+			}
+		}
+	}
+	return nil, errors.New("not a snapshot: it has no sys, netdev or pci folder; \"mlnxctl snapshot\" makes one")
+}
+
+func (r reader) checkVersion() error {
+	data, err := r.read(versionFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("its version file: %w", bare(err))
+	}
+	text := strings.TrimSpace(string(data))
+	switch version, err := strconv.Atoi(text); {
+	case err != nil || version < 1:
+		return fmt.Errorf("its version file holds %.20q, not a format's number such as %d", text, Version)
+	case version > Version:
+		return fmt.Errorf("the snapshot has format version %d and this program reads up to %d; use a newer release", version, Version)
+	}
+	return nil
+}
+
+// bare drops the operation and path from an error whose subject the caller names.
+func bare(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
