@@ -23,5 +23,6 @@ func New(paths Paths) host.Host {
 		Links:   links{},
 		Runner:  NewRunner(paths.Tools),
 		Locks:   NewLocks(paths.Locks),
+		Frames:  frames{},
 	}
 }
