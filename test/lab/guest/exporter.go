@@ -35,21 +35,33 @@ func StartExporter(t testing.TB, flags ...string) *Exporter {
 // StartExporter is like the function of that name, but runs the exporter as the user.
 func (u User) StartExporter(t testing.TB, flags ...string) *Exporter {
 	t.Helper()
+	e := u.LaunchExporter(t, flags...)
+	e.AwaitOK(t, "/-/ready")
+	return e
+}
+
+// LaunchExporter is like [User.StartExporter], but does not wait for the exporter to listen.
+func (u User) LaunchExporter(t testing.TB, flags ...string) *Exporter {
+	t.Helper()
 	address := FreeAddress(t)
 	cmd := u.Command("mlnx_exporter", append([]string{"--web.listen-address=" + address}, flags...)...)
-	e := &Exporter{Process: Start(t, cmd), URL: "http://" + address}
-	Eventually(t, "the exporter to be ready", func() bool {
+	return &Exporter{Process: Start(t, cmd), URL: "http://" + address}
+}
+
+// AwaitOK waits until a path of the metrics listener answers 200.
+func (e *Exporter) AwaitOK(t testing.TB, path string) {
+	t.Helper()
+	Eventually(t, "the exporter's "+path, func() bool {
 		if e.Exited() {
 			t.Fatal("the exporter ended")
 		}
-		response, err := client.Get(e.URL + "/-/ready")
+		response, err := client.Get(e.URL + path)
 		if err != nil {
 			return false
 		}
 		defer response.Body.Close()
 		return response.StatusCode == http.StatusOK
 	})
-	return e
 }
 
 // Fetch returns the text of a scrape of the named collectors, or of all that are on.

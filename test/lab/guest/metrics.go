@@ -29,11 +29,11 @@ func NewSample(value float64, name string, labels ...string) Sample {
 	return s
 }
 
-// Series returns the name and the sorted labels, less those named: name{a="1",b="2"}.
+// Series returns the name and the sorted labels, less those named and those that are empty: name{a="1",b="2"}.
 func (s Sample) Series(without ...string) string {
 	var pairs []string
 	for _, label := range slices.Sorted(maps.Keys(s.Labels)) {
-		if !slices.Contains(without, label) {
+		if s.Labels[label] != "" && !slices.Contains(without, label) {
 			pairs = append(pairs, label+`="`+s.Labels[label]+`"`)
 		}
 	}

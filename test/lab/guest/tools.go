@@ -39,8 +39,8 @@ type QoS struct {
 	BufferSize  [8]int    `json:"buffer_size"`
 	DSCP        [][2]int  `json:"dscp_prio"` // pairs of DSCP and priority; none under PCP trust
 	HostDCBX    bool      `json:"host"`
-	RxPause     bool      `json:"rx"`
-	TxPause     bool      `json:"tx"`
+	RxPause     bool
+	TxPause     bool
 }
 
 // QoS asks dcb and ethtool for the port's settings.
@@ -50,7 +50,9 @@ func (p Port) QoS(t testing.TB) QoS {
 	for _, object := range []string{"pfc", "ets", "maxrate", "buffer", "app", "dcbx"} {
 		Must(t, json.Unmarshal([]byte(Do(t, "dcb -j "+object+" show dev "+p.Name)), &qos))
 	}
-	Must(t, json.Unmarshal([]byte(Do(t, "ethtool --json -a "+p.Name)), &[]*QoS{&qos}))
+	// The JSON of ethtool 6.1 has every pause setting as true.
+	pause := strings.Join(strings.Fields(Do(t, "ethtool -a "+p.Name)), " ")
+	qos.RxPause, qos.TxPause = strings.Contains(pause, "RX: on"), strings.Contains(pause, "TX: on")
 	return qos
 }
 
