@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/eeprom"
-	et "github.com/mlnx-exporter/mlnx_exporter/internal/eeprom/eepromtest"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
 
@@ -56,27 +55,27 @@ func unmonitored(m nic.Module, cable nic.CableType) nic.Module {
 func TestDecode(t *testing.T) {
 	oneLane := with(osfp, func(m *nic.Module) { m.Bias, m.TxPower, m.RxPower = bias(0.008), tx(2), rx(3) })
 	for name, c := range map[string]struct {
-		memory et.Memory
+		memory Memory
 		want   nic.Module
 	}{
-		"SFP":                     {et.SFP(), sfp},
-		"SFP passive copper":      {et.SFP().Set(0, 8, 0x04), unmonitored(sfp, nic.CablePassiveCopper)},
-		"SFP without diagnostics": {et.SFP().Set(0, 2, 0x22).Set(0, 92, 0), unmonitored(sfp, nic.CableTwistedPair)},
-		"SFP not ready":           {et.SFP().Set(et.A2, 110, 1), unmonitored(sfp, nic.CableOptical)},
+		"SFP":                     {SFP(), sfp},
+		"SFP passive copper":      {SFP().Set(0, 8, 0x04), unmonitored(sfp, nic.CablePassiveCopper)},
+		"SFP without diagnostics": {SFP().Set(0, 2, 0x22).Set(0, 92, 0), unmonitored(sfp, nic.CableTwistedPair)},
+		"SFP not ready":           {SFP().Set(A2, 110, 1), unmonitored(sfp, nic.CableOptical)},
 		"SFP with broken text": {
-			et.SFP().Set(0, 20, 'A', 0xff, 0xfe, '\n', 'B', 0, 0).Set(0, 68, 0xff, 0xff, 0xff, 0xff, 0xff),
+			SFP().Set(0, 20, 'A', 0xff, 0xfe, '\n', 'B', 0, 0).Set(0, 68, 0xff, 0xff, 0xff, 0xff, 0xff),
 			with(sfp, func(m *nic.Module) { m.Vendor, m.Serial = "A B", "" }),
 		},
 
-		"QSFP28":              {et.QSFP28(), qsfp},
-		"QSFP passive copper": {et.QSFP28().Set(0, 147, 0xa0), unmonitored(qsfp, nic.CablePassiveCopper)},
-		"QSFP not ready":      {et.QSFP28().Set(0, 2, 1), unmonitored(qsfp, nic.CableOptical)},
+		"QSFP28":              {QSFP28(), qsfp},
+		"QSFP passive copper": {QSFP28().Set(0, 147, 0xa0), unmonitored(qsfp, nic.CablePassiveCopper)},
+		"QSFP not ready":      {QSFP28().Set(0, 2, 1), unmonitored(qsfp, nic.CableOptical)},
 		"QSFP active cable that does not measure its output": {
-			et.QSFP28().Set(0, 130, 0x23).Set(0, 220, 0x08).Words(0, 50, 0, 0, 0, 0),
+			QSFP28().Set(0, 130, 0x23).Set(0, 220, 0x08).Words(0, 50, 0, 0, 0, 0),
 			with(qsfp, func(m *nic.Module) { m.CableType, m.TxPower = nic.CableActive, nic.Monitor{} }),
 		},
 		"QSFP with flat memory has no limits": {
-			et.QSFP28().Set(0, 2, 0x04).Words(0, 42, 0, 0, 0, 0),
+			QSFP28().Set(0, 2, 0x04).Words(0, 42, 0, 0, 0, 0),
 			with(qsfp, func(m *nic.Module) {
 				for _, monitor := range []*nic.Monitor{&m.Temperature, &m.Voltage, &m.RxPower, &m.TxPower} {
 					monitor.Alarm, monitor.Warning = nil, nil
@@ -85,18 +84,18 @@ func TestDecode(t *testing.T) {
 			}),
 		},
 
-		"OSFP":                {et.OSFP(), osfp},
-		"CMIS passive copper": {et.OSFP().Set(0, 2, 0x80).Set(0, 85, 3), unmonitored(osfp, nic.CablePassiveCopper)},
+		"OSFP":                {OSFP(), osfp},
+		"CMIS passive copper": {OSFP().Set(0, 2, 0x80).Set(0, 85, 3), unmonitored(osfp, nic.CablePassiveCopper)},
 		"CMIS bias times four, and no power monitors": {
-			et.OSFP().Set(1, 160, 0x11),
+			OSFP().Set(1, 160, 0x11),
 			with(osfp, func(m *nic.Module) {
 				m.Bias, m.TxPower, m.RxPower = limited(0.008, 0.016, 0.048, 0.06)(0.032, 0.0328, 0.0336, 0.0344), nic.Monitor{}, nic.Monitor{}
 			}),
 		},
-		"CMIS running its second application":           {et.OSFP().Set(0, 90, 0x4b, 0x14, 0x11, 0x0f).Set(0x11, 206, 0x20, 0, 0, 0), oneLane},
-		"CMIS split into four paths":                    {et.OSFP().Set(0, 90, 0x4b, 0x14, 0x11, 0x0f).Set(0x11, 206, 0x20, 0x22, 0x24, 0x26), osfp},
-		"CMIS not yet configured":                       {et.OSFP().Set(0x11, 206, 0, 0, 0, 0), osfp},
-		"CMIS that only says which lanes it is without": {et.OSFP().Set(0, 88, 0).Set(0, 210, 0xfe), oneLane},
+		"CMIS running its second application":           {OSFP().Set(0, 90, 0x4b, 0x14, 0x11, 0x0f).Set(0x11, 206, 0x20, 0, 0, 0), oneLane},
+		"CMIS split into four paths":                    {OSFP().Set(0, 90, 0x4b, 0x14, 0x11, 0x0f).Set(0x11, 206, 0x20, 0x22, 0x24, 0x26), osfp},
+		"CMIS not yet configured":                       {OSFP().Set(0x11, 206, 0, 0, 0, 0), osfp},
+		"CMIS that only says which lanes it is without": {OSFP().Set(0, 88, 0).Set(0, 210, 0xfe), oneLane},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := eeprom.Decode(c.memory.Read)
@@ -108,11 +107,11 @@ func TestDecode(t *testing.T) {
 }
 
 func TestExternalCalibration(t *testing.T) {
-	memory := et.SFP().Set(0, 92, 0x58).Words(et.A2, 96, -640, 16000, 1000, 30000, 100).
+	memory := SFP().Set(0, 92, 0x58).Words(A2, 96, -640, 16000, 1000, 30000, 100).
 		// Rx power is 0.5 x² + 25 x + 2500, with single-precision coefficients from the fourth power down.
-		Words(et.A2, 56, 0, 0, 0, 0, 0x3f00, 0, 0x41c8, 0, 0x451c, 0x4000).
+		Words(A2, 56, 0, 0, 0, 0, 0x3f00, 0, 0x41c8, 0, 0x451c, 0x4000).
 		// Slope and offset of bias (1.5, -500), Tx power (0.5, -5000), temperature (2, 256) and voltage (2, 1000).
-		Words(et.A2, 76, 0x180, -500, 0x80, -5000, 0x200, 256, 0x200, 1000)
+		Words(A2, 76, 0x180, -500, 0x80, -5000, 0x200, 256, 0x200, 1000)
 	m, err := eeprom.Decode(memory.Read)
 	if err != nil {
 		t.Fatal(err)
@@ -125,12 +124,12 @@ func TestExternalCalibration(t *testing.T) {
 
 func TestLatchedFlagsAreNotRead(t *testing.T) {
 	for name, c := range map[string]struct {
-		memory et.Memory
+		memory Memory
 		flags  []eeprom.Span
 	}{
-		"SFF-8472": {et.SFP(), []eeprom.Span{{Address: eeprom.AddressA2, Offset: 112, Length: 6}}},
-		"SFF-8636": {et.QSFP28(), []eeprom.Span{{Address: eeprom.AddressA0, Offset: 3, Length: 19}}},
-		"CMIS":     {et.OSFP(), []eeprom.Span{{Address: eeprom.AddressA0, Offset: 8, Length: 6}, {Address: eeprom.AddressA0, Page: 0x11, Offset: 134, Length: 20}}},
+		"SFF-8472": {SFP(), []eeprom.Span{{Address: eeprom.AddressA2, Offset: 112, Length: 6}}},
+		"SFF-8636": {QSFP28(), []eeprom.Span{{Address: eeprom.AddressA0, Offset: 3, Length: 19}}},
+		"CMIS":     {OSFP(), []eeprom.Span{{Address: eeprom.AddressA0, Offset: 8, Length: 6}, {Address: eeprom.AddressA0, Page: 0x11, Offset: 134, Length: 20}}},
 	} {
 		_, err := eeprom.Decode(func(span eeprom.Span) ([]byte, error) {
 			for _, flags := range c.flags {
@@ -152,7 +151,7 @@ func TestFailedReads(t *testing.T) {
 			if span.Page == page {
 				return nil, syscall.EIO
 			}
-			return et.OSFP().Read(span)
+			return OSFP().Read(span)
 		}
 	}
 	if m, err := eeprom.Decode(failing(2)); err != nil || m.RxPower.Alarm != nil || len(m.RxPower.Values) != 4 {
@@ -164,7 +163,7 @@ func TestFailedReads(t *testing.T) {
 	if _, err := eeprom.Decode(func(eeprom.Span) ([]byte, error) { return []byte{3}, nil }); !errors.Is(err, nic.ErrBadOutput) {
 		t.Errorf("a short answer: got %v", err)
 	}
-	if _, err := eeprom.Decode(et.SFP().Set(0, 0, 0x06).Read); !errors.Is(err, nic.ErrAbsent) {
+	if _, err := eeprom.Decode(SFP().Set(0, 0, 0x06).Read); !errors.Is(err, nic.ErrAbsent) {
 		t.Errorf("an XFP: got %v", err)
 	}
 }
@@ -172,7 +171,7 @@ func TestFailedReads(t *testing.T) {
 // checkExportable holds for any memory: the reads are ones that the kernel takes, numbers are finite, and text is UTF-8.
 func checkExportable(t *testing.T, data []byte) {
 	t.Helper()
-	m, err := eeprom.Decode(et.SFP().Set(0, 0, data...).Read)
+	m, err := eeprom.Decode(SFP().Set(0, 0, data...).Read)
 	if err != nil && !errors.Is(err, nic.ErrAbsent) {
 		t.Fatal(err)
 	}
@@ -183,7 +182,7 @@ func checkExportable(t *testing.T, data []byte) {
 
 func TestAnyMemoryCanBeExported(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
-	data := make([]byte, len(et.SFP()))
+	data := make([]byte, len(SFP()))
 	for i := range 3000 {
 		_, _ = random.Read(data)
 		data[0] = []byte{0x03, 0x11, 0x19}[i%3]
@@ -192,7 +191,7 @@ func TestAnyMemoryCanBeExported(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	for _, memory := range []et.Memory{et.SFP(), et.SFP().Set(0, 92, 0x58), et.QSFP28(), et.OSFP()} {
+	for _, memory := range []Memory{SFP(), SFP().Set(0, 92, 0x58), QSFP28(), OSFP()} {
 		f.Add([]byte(memory))
 	}
 	f.Fuzz(checkExportable)

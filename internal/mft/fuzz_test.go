@@ -107,7 +107,7 @@ func FuzzComplaintAndVersion(f *testing.F) {
 	f.Add("\x1b[31m\n-E- Failed \xff\n")
 	f.Add("flint, mft 4.26.1-3, built on")
 	f.Fuzz(func(t *testing.T, text string) {
-		suite, err := printing(text, 1).Suite(t.Context(), device.PCI)
+		suite, err := printing(text, 1).Suite(t.Context(), device)
 		exportable(t, suite, suite.Version, fmt.Sprint(err))
 	})
 }

@@ -150,7 +150,7 @@ func TestSuite(t *testing.T) {
 		"mstflint, mstflint 4.21.0, Git SHA Hash: N/A\n":          {Suite: "mstflint", Version: "4.21.0"},
 		"mlxlink, mft 4.26.1-3, built on Nov 27 2023, 15:26:06\n": {Suite: "mft", Version: "4.26.1-3"},
 	} {
-		if got, err := printing(text, 0).Suite(t.Context(), device.PCI); err != nil || got != want {
+		if got, err := printing(text, 0).Suite(t.Context(), device); err != nil || got != want {
 			t.Errorf("%q: got %+v, %v", text, got, err)
 		}
 	}

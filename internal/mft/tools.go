@@ -185,12 +185,17 @@ func parseSuite(text string) (nic.FirmwareTools, error) {
 	return nic.FirmwareTools{Suite: match[1], Version: nic.CleanText(match[2])}, nil
 }
 
-// Suite says which tools are installed. It touches no card: pci only says where a snapshot keeps the answer.
-func (t *Tools) Suite(ctx context.Context, pci string) (nic.FirmwareTools, error) {
+// Any gives a tool that is installed, or Link where none is.
+func (t *Tools) Any() Tool {
 	for _, tool := range []Tool{Link, Flint, Config, Reg} {
 		if t.Require(tool) == nil {
-			return query(ctx, t, Device{PCI: pci}, Version(tool), parseSuite)
+			return tool
 		}
 	}
-	return nic.FirmwareTools{}, fmt.Errorf("firmware tools: %w", ErrNotInstalled)
+	return Link
+}
+
+// Suite says which tools are installed. It does not open the device.
+func (t *Tools) Suite(ctx context.Context, device Device) (nic.FirmwareTools, error) {
+	return query(ctx, t, device, Version(t.Any()), parseSuite)
 }

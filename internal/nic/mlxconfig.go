@@ -102,6 +102,37 @@ func (m Mlxconfig) Pending() (names []string, known bool) {
 	return names, known
 }
 
+// CommonParameters are the ones that matter most to a RoCE fleet, and are shown by default.
+var CommonParameters = ParameterList{
+	"LINK_TYPE", "SRIOV_EN", "NUM_OF_VFS",
+	"ROCE_CONTROL", "ROCE_ADAPTIVE_ROUTING_EN", "ROCE_CC_PRIO_MASK", "ROCE_CC_LEGACY_DCQCN", "USER_PROGRAMMABLE_CC", "CNP_DSCP", "CNP_802P_PRIO",
+	"PCI_WR_ORDERING", "MAX_ACC_OUT_READ", "ATS_ENABLED", "CQE_COMPRESSION",
+	"LLDP_NB_DCBX", "LLDP_NB_RX_MODE", "LLDP_NB_TX_MODE", "DCBX_WILLING",
+}
+
+// ParameterList names parameters, in any case. A name without its _P1 or _P2 stands for the parameter of each port.
+type ParameterList []string
+
+// Has says whether the list covers the parameter that a card knows by this name.
+func (l ParameterList) Has(name string) bool {
+	stem := name
+	if at := len(name) - len("_P1"); at > 0 && strings.EqualFold(name[at:at+2], "_P") && '1' <= name[at+2] && name[at+2] <= '9' {
+		stem = name[:at]
+	}
+	return slices.ContainsFunc(l, func(entry string) bool { return strings.EqualFold(entry, name) || strings.EqualFold(entry, stem) })
+}
+
+// Only gives the parameters that a list covers.
+func (m Mlxconfig) Only(list ParameterList) Mlxconfig {
+	chosen := Mlxconfig{}
+	for name, parameter := range m {
+		if list.Has(name) {
+			chosen[name] = parameter
+		}
+	}
+	return chosen
+}
+
 // MlxconfigSettings holds wanted values by parameter name.
 type MlxconfigSettings map[string]ConfigValue
 

@@ -1,5 +1,4 @@
-// Package eepromtest has the memory of one made-up module of each standard, laid out from the standards' tables.
-package eepromtest
+package eeprom_test
 
 import (
 	"encoding/binary"
@@ -9,7 +8,7 @@ import (
 	"github.com/mlnx-exporter/mlnx_exporter/internal/eeprom"
 )
 
-// Memory is the lower 128 bytes, the upper pages 0 to 0x11, then the 256 bytes at address A2h.
+// Memory is a made-up module, laid out from the standards' tables: the lower 128 bytes, the upper pages 0 to 0x11, then the 256 bytes at address A2h.
 type Memory []byte
 
 // A2 stands for address A2h where a page is asked for.
