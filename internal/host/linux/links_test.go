@@ -1,0 +1,34 @@
+package linux
+
+import (
+	"net"
+	"slices"
+	"testing"
+
+	"github.com/vishvananda/netlink"
+)
+
+func TestBelowDefaultRoute(t *testing.T) {
+	link := func(index int, name string, parent, master int) netlink.Link {
+		return &netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: index, Name: name, ParentIndex: parent, MasterIndex: master, NetNsID: -1}}
+	}
+	all := []netlink.Link{link(1, "eth0", 0, 4), link(2, "eth1", 0, 4), link(3, "eth2", 0, 0), link(4, "bond0", 0, 0), link(5, "bond0.7", 4, 0)}
+	to := func(cidr string) *net.IPNet {
+		_, network, _ := net.ParseCIDR(cidr)
+		return network
+	}
+	for _, c := range []struct {
+		name  string
+		route netlink.Route
+		want  []string
+	}{
+		{"a subnet is no default route", netlink.Route{Dst: to("192.0.2.0/24"), LinkIndex: 3}, nil},
+		{"a plain port", netlink.Route{Dst: to("::/0"), LinkIndex: 3}, []string{"eth2"}},
+		{"a VLAN on a bond", netlink.Route{Dst: to("0.0.0.0/0"), LinkIndex: 5}, []string{"bond0", "bond0.7", "eth0", "eth1"}},
+		{"several next hops", netlink.Route{MultiPath: []*netlink.NexthopInfo{{LinkIndex: 1}, {LinkIndex: 3}}}, []string{"eth0", "eth2"}},
+	} {
+		if got := belowDefaultRoute([]netlink.Route{c.route}, all); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", c.name, got, c.want)
+		}
+	}
+}
