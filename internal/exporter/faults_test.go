@@ -1,7 +1,7 @@
 package exporter
 
 import (
-	"strings"
+	"regexp"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -79,14 +79,14 @@ func TestOddInputCostsOneSeries(t *testing.T) {
 	}
 }
 
-// failingFiles gives EINVAL for the paths that hold a text.
+// failingFiles gives EINVAL for the paths that match.
 type failingFiles struct {
 	host.Files
-	text string
+	pattern *regexp.Regexp
 }
 
 func (f failingFiles) ReadFile(path string) ([]byte, error) {
-	if strings.Contains(path, f.text) {
+	if f.pattern.MatchString(path) {
 		return nil, unix.EINVAL
 	}
 	return f.Files.ReadFile(path)
@@ -99,11 +99,11 @@ func TestUnreadableFilesAreLoggedOnce(t *testing.T) {
 		lost       string
 	}{
 		{"one file", "mlx5_2/ports/1/counters/symbol_error", 1, "rdma_symbol_error_total"},
-		{"all of a port's counters", "mlx5_2/ports/1/", 0, "rdma_bytes_total"},
+		{"all of a port's counters", "mlx5_2/.*counters/", 0, "rdma_bytes_total direction=rx"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			h := simulated(t, "healthy").Host()
-			h.Sys = failingFiles{h.Sys, c.path}
+			h.Sys = failingFiles{h.Sys, regexp.MustCompile(c.path)}
 			s := serveHost(t, h, "--collector.disable-defaults", "--collector.rdma")
 			for range 3 {
 				got := s.scrape()

@@ -123,7 +123,7 @@ func TestRoutes(t *testing.T) {
 		status         int
 		has, lacks     string
 	}{
-		{http.MethodGet, "/", http.StatusOK, `href="/m"`, "pprof"},
+		{http.MethodGet, "/", http.StatusOK, `href="/m"`, "debug/pprof"},
 		{http.MethodGet, "/-/healthy", http.StatusOK, "Healthy", "mlnx_"},
 		{http.MethodGet, "/m", http.StatusOK, "mlnx_exporter_build_info", "mlnx_pfc_enabled"},
 		{http.MethodGet, "/m?collect[]=pcie", http.StatusOK, "mlnx_pcie_link_width", "mlnx_port_bytes_total"},

@@ -61,7 +61,7 @@ func (s *sysfs) child(parent, class, name string, pairs ...string) string {
 	s.write(dir, pairs...)
 	s.link("class/"+class+"/"+name, dir)
 	if parent != "devices/virtual" {
-		s.link(dir+"/device", "bus/../"+parent)
+		s.check(os.Symlink("../../../"+filepath.Base(parent), filepath.Join(s.root, dir, "device")))
 	}
 	return dir
 }

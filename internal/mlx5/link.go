@@ -2,6 +2,7 @@ package mlx5
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 
@@ -81,9 +82,11 @@ func (d *Driver) LinkSpeed(port nic.Port) (nic.Link, error) {
 		err = files.err()
 	case port.Interface != "":
 		if speed, highest, err = d.linkSettings(port.Interface); absent(err) {
-			// The file holds -1, or gives EINVAL, while the link is down.
-			megabits, _ := strconv.ParseInt(files.text(port.InterfaceDir+"/speed"), 10, 32)
-			speed, err = nic.Rate(max(megabits, 0))*nic.Mbps, nil
+			// The file holds -1 (unsigned on old kernels), or gives EINVAL, while the link is down.
+			if megabits, ok := files.number(port.InterfaceDir + "/speed"); ok && megabits < math.MaxInt32 {
+				speed = nic.Rate(megabits) * nic.Mbps
+			}
+			err = nil
 		}
 	}
 	var link nic.Link
