@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"math"
+	"time"
 )
 
 // What every simulated card says of itself.
@@ -29,20 +30,27 @@ type card struct {
 	ports        []*port
 	unplugged    bool
 	// running and stored are firmware versions.
-	running, stored string
-	celsius         float64
+	running, stored   string
+	burning           bool
+	current, nextBoot nvConfig
+	// booted is when the firmware started.
+	booted  time.Duration
+	celsius float64
 }
 
 func newCard(m *Machine, number int) *card {
 	const cardsPerDomain = 7
 	return &card{
-		m:       m,
-		number:  number,
-		slot:    fmt.Sprintf("%04x:%02x:00", number/cardsPerDomain, 0x1a+0x20*(number%cardsPerDomain)),
-		serial:  fmt.Sprintf("SIM%05dC%03d", m.seed, number),
-		running: Firmware,
-		stored:  Firmware,
-		celsius: 58 + float64(number%4*2),
+		m:        m,
+		number:   number,
+		slot:     fmt.Sprintf("%04x:%02x:00", number/cardsPerDomain, 0x1a+0x20*(number%cardsPerDomain)),
+		serial:   fmt.Sprintf("SIM%05dC%03d", m.seed, number),
+		running:  Firmware,
+		stored:   Firmware,
+		current:  nvConfig{},
+		nextBoot: nvConfig{},
+		booted:   -uptime,
+		celsius:  58 + float64(number%4*2),
 	}
 }
 
@@ -57,8 +65,24 @@ func (c *card) temperature() int {
 // hottest is the highest temperature that the chip has had.
 func (c *card) hottest() int { return int(c.celsius) + 1 }
 
-func (c *card) reload() {
+func (c *card) unplug() {
+	for _, p := range c.ports {
+		p.change(func() {
+			p.bounce()
+			p.adminUp = false
+		})
+	}
+	c.unplugged = true
+	c.m.republish()
+}
+
+func (c *card) plug() {
+	if !c.unplugged {
+		return
+	}
+	c.unplugged = false
 	for _, p := range c.ports {
 		p.reload()
 	}
+	c.m.republish()
 }

@@ -57,27 +57,10 @@ func (m *Machine) Ports() []Names {
 func (m *Machine) Faulty() Names { return locked(m, m.faulty.names) }
 
 // Unplug takes away the card that has the device.
-func (m *Machine) Unplug(device string) {
-	m.do(func() {
-		c := m.named(device).card
-		for _, p := range c.ports {
-			p.change(func() { p.adminUp = false })
-		}
-		c.unplugged = true
-		m.republish()
-	})
-}
+func (m *Machine) Unplug(device string) { m.do(m.named(device).card.unplug) }
 
 // Plug brings an unplugged card back, with the driver's default settings.
-func (m *Machine) Plug(device string) {
-	m.do(func() {
-		if c := m.named(device).card; c.unplugged {
-			c.unplugged = false
-			c.reload()
-			m.republish()
-		}
-	})
-}
+func (m *Machine) Plug(device string) { m.do(m.named(device).card.plug) }
 
 // ReloadDriver gives every port a new interface index and the driver's default QoS and ECN, and bounces its link.
 func (m *Machine) ReloadDriver() {
@@ -115,6 +98,17 @@ func (m *Machine) RefuseDCB(n int) {
 
 // IgnoreDCB makes the driver accept the nth DCB step from now, counted from 1, and do nothing.
 func (m *Machine) IgnoreDCB(n int) { m.do(func() { m.dcbFault = dcbFault{step: m.dcbSteps + n} }) }
+
+// ToolWrites counts the changes that a program, such as mstflint, has tried to make to any card.
+func (m *Machine) ToolWrites(program string) int {
+	return locked(m, func() int { return m.toolWrites[program] })
+}
+
+// FailTool makes a program's nth change from now fail, counted from 1. A burn fails halfway and leaves the
+// old firmware; mstconfig sets all its parameters but the last; a reset or a register write does nothing.
+func (m *Machine) FailTool(program string, n int) {
+	m.do(func() { m.toolFaults[program] = m.toolWrites[program] + n })
+}
 
 const rtnlGate = "rtnl"
 

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"slices"
 	"syscall"
 
@@ -27,62 +28,80 @@ func (m *Machine) devlink(request host.Request) ([][]byte, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var replies [][]byte
-	for _, p := range m.present() {
+	found := all
+	for _, instance := range m.devlinkInstances() {
+		if !all && (bus != instance.bus || device != instance.device) {
+			continue
+		}
+		found = true
+		name := attrs.text(unix.DEVLINK_ATTR_HEALTH_REPORTER_NAME)
 		switch {
-		case !all && (bus != "pci" || device != p.pci):
 		case command == unix.DEVLINK_CMD_INFO_GET:
-			replies = append(replies, p.devlinkInfo())
+			replies = append(replies, instance.info())
 		case request.Dump:
-			replies = append(replies, p.reporters()...)
-		default:
-			name := attrs.text(unix.DEVLINK_ATTR_HEALTH_REPORTER_NAME)
-			if !slices.Contains(deviceReporters, name) {
-				return nil, syscall.EINVAL
+			for _, name := range instance.reporters {
+				replies = append(replies, instance.reporter(name))
 			}
-			replies = append(replies, p.reporter(name, nil))
+		case slices.Contains(instance.reporters, name):
+			replies = append(replies, instance.reporter(name))
+		default:
+			return nil, syscall.EINVAL
 		}
 	}
-	if replies == nil && !all {
+	if !found {
 		return nil, syscall.ENODEV
 	}
 	return replies, nil
 }
 
-func (p *port) devlinkHandle() []byte {
-	return slices.Concat(textAttr(unix.DEVLINK_ATTR_BUS_NAME, "pci"), textAttr(unix.DEVLINK_ATTR_DEV_NAME, p.pci))
+// devlinkInstance is a PCI function, or the auxiliary device of its Ethernet port.
+type devlinkInstance struct {
+	port        *port
+	bus, device string
+	reporters   []string
 }
 
-func (p *port) devlinkInfo() []byte {
+func (p *port) auxiliaryDevice() string { return fmt.Sprint(driverName, ".eth.", p.number) }
+
+func (m *Machine) devlinkInstances() []devlinkInstance {
+	var instances []devlinkInstance
+	for _, p := range m.present() {
+		instances = append(instances, devlinkInstance{p, "pci", p.pci, []string{"fw", "fw_fatal", "vnic"}})
+		if !p.infiniband {
+			instances = append(instances, devlinkInstance{p, "auxiliary", p.auxiliaryDevice(), []string{"tx", "rx"}})
+		}
+	}
+	return instances
+}
+
+func (d devlinkInstance) handle() []byte {
+	return slices.Concat(textAttr(unix.DEVLINK_ATTR_BUS_NAME, d.bus), textAttr(unix.DEVLINK_ATTR_DEV_NAME, d.device))
+}
+
+func (d devlinkInstance) info() []byte {
+	if d.bus != "pci" {
+		return generic(unix.DEVLINK_CMD_INFO_GET, d.handle(), textAttr(unix.DEVLINK_ATTR_INFO_DRIVER_NAME, driverName+".eth"))
+	}
 	version := func(kind int, name, value string) []byte {
 		return nest(kind, textAttr(unix.DEVLINK_ATTR_INFO_VERSION_NAME, name), textAttr(unix.DEVLINK_ATTR_INFO_VERSION_VALUE, value))
 	}
-	return generic(unix.DEVLINK_CMD_INFO_GET, p.devlinkHandle(),
+	return generic(unix.DEVLINK_CMD_INFO_GET, d.handle(),
 		version(unix.DEVLINK_ATTR_INFO_VERSION_FIXED, "fw.psid", PSID),
-		version(unix.DEVLINK_ATTR_INFO_VERSION_RUNNING, "fw.version", p.card.running),
-		version(unix.DEVLINK_ATTR_INFO_VERSION_RUNNING, "fw", p.card.running),
-		version(unix.DEVLINK_ATTR_INFO_VERSION_STORED, "fw.version", p.card.stored),
-		version(unix.DEVLINK_ATTR_INFO_VERSION_STORED, "fw", p.card.stored),
+		version(unix.DEVLINK_ATTR_INFO_VERSION_RUNNING, "fw.version", d.port.card.running),
+		version(unix.DEVLINK_ATTR_INFO_VERSION_RUNNING, "fw", d.port.card.running),
+		version(unix.DEVLINK_ATTR_INFO_VERSION_STORED, "fw.version", d.port.card.stored),
+		version(unix.DEVLINK_ATTR_INFO_VERSION_STORED, "fw", d.port.card.stored),
 		textAttr(unix.DEVLINK_ATTR_INFO_DRIVER_NAME, driverName))
 }
 
-var deviceReporters = []string{"fw", "fw_fatal", "vnic"}
-
-// reporters lists those of the function, then those of its Ethernet port.
-func (p *port) reporters() [][]byte {
-	var replies [][]byte
-	for _, name := range deviceReporters {
-		replies = append(replies, p.reporter(name, nil))
-	}
-	if !p.infiniband {
-		index := u32Attr(unix.DEVLINK_ATTR_PORT_INDEX, p.number%portsPerCard<<16|0xffff)
-		replies = append(replies, p.reporter("tx", index), p.reporter("rx", index))
-	}
-	return replies
-}
-
-func (p *port) reporter(name string, portIndex []byte) []byte {
+func (d devlinkInstance) reporter(name string) []byte {
 	const stateHealthy = 0
-	return generic(unix.DEVLINK_CMD_HEALTH_REPORTER_GET, p.devlinkHandle(), portIndex,
+	handle := d.handle()
+	if d.bus != "pci" {
+		// These reporters belong to the uplink's devlink port.
+		handle = append(handle, u32Attr(unix.DEVLINK_ATTR_PORT_INDEX, d.port.number<<16|0xffff)...)
+	}
+	return generic(unix.DEVLINK_CMD_HEALTH_REPORTER_GET, handle,
 		nest(unix.DEVLINK_ATTR_HEALTH_REPORTER,
 			textAttr(unix.DEVLINK_ATTR_HEALTH_REPORTER_NAME, name),
 			attr(unix.DEVLINK_ATTR_HEALTH_REPORTER_STATE, stateHealthy),

@@ -26,3 +26,9 @@ func (l locks) TryLock(card string) (host.Lock, error) {
 }
 
 func (l *lock) Release() { l.once.Do(func() { l.m.do(func() { l.m.locks[l.card]-- }) }) }
+
+// inherit gives a second hold, as a child process gets.
+func (l *lock) inherit() *lock {
+	l.m.do(func() { l.m.locks[l.card]++ })
+	return &lock{m: l.m, card: l.card}
+}

@@ -1,7 +1,7 @@
 // Package sim simulates a host with ConnectX-7 cards: the kernel, the mlx5 driver, the firmware
 // tools and the switch. It answers in raw bytes, as they do, and shares no codec with their readers.
 //
-// Nothing runs in the background. Counters are worked out from the clock when they are read, so a
+// Nothing runs in the background, but for a tool that was started. Counters are worked out from the clock when they are read, so a
 // machine that is made inside a testing/synctest bubble follows the bubble's time.
 package sim
 
@@ -25,10 +25,10 @@ const (
 )
 
 type settings struct {
-	ports, queues int
-	seed          uint16
-	inTree        bool
-	noTools       bool
+	ports, queues     int
+	seed              uint16
+	inTree            bool
+	noTools, noDelays bool
 }
 
 // Option changes the machine that New makes.
@@ -50,6 +50,16 @@ func WithInTreeDriver() Option { return func(s *settings) { s.inTree = true } }
 // WithoutTools leaves the firmware tools uninstalled.
 func WithoutTools() Option { return func(s *settings) { s.noTools = true } }
 
+// WithoutDelays makes burns, resets and the training of links take no time, for tests that run on the real clock.
+func WithoutDelays() Option { return func(s *settings) { s.noDelays = true } }
+
+func (s *settings) delay(usual time.Duration) time.Duration {
+	if s.noDelays {
+		return 0
+	}
+	return usual
+}
+
 // Machine is one simulated host. It is safe for concurrent use.
 type Machine struct {
 	settings
@@ -70,17 +80,21 @@ type Machine struct {
 	dcbFault     dcbFault
 	dcbSteps     int
 	defaultRoute []string
+	// toolWrites counts each program's writes, and toolFaults has the number of the one that fails.
+	toolWrites, toolFaults map[string]int
 }
 
 // New makes a machine that plays one of the Scenarios.
 func New(name string, options ...Option) (*Machine, error) {
 	m := &Machine{
-		settings:  settings{ports: 8, queues: 8},
-		start:     time.Now(),
-		lastIndex: 1,
-		changed:   make(chan struct{}),
-		gates:     map[string]chan struct{}{},
-		locks:     map[string]int{},
+		settings:   settings{ports: 8, queues: 8},
+		start:      time.Now(),
+		lastIndex:  1,
+		changed:    make(chan struct{}),
+		gates:      map[string]chan struct{}{},
+		locks:      map[string]int{},
+		toolWrites: map[string]int{},
+		toolFaults: map[string]int{},
 	}
 	for _, option := range options {
 		option(&m.settings)

@@ -37,6 +37,8 @@ type port struct {
 	// ecn holds the DCQCN settings by their file below MLNX_OFED's ecn/.
 	ecn map[string]uint32
 	cm  connectionManager
+	// registers holds the settings that mstreg has written, by register.
+	registers map[string]uint32
 
 	conditions
 	counters
@@ -59,7 +61,9 @@ func newPort(c *card, number int, infiniband bool) *port {
 	}
 	c.ports = append(c.ports, p)
 	p.probe()
-	if !infiniband {
+	if infiniband {
+		c.current[linkType(p)], c.nextBoot[linkType(p)] = linkTypeIB, linkTypeIB
+	} else {
 		p.applyProfile()
 	}
 	p.retune()
@@ -109,7 +113,7 @@ func (p *port) bounce() {
 	if p.up() {
 		p.meter(linkDowns).grown++
 	}
-	p.upFrom = p.card.m.now() + retrain
+	p.upFrom = p.card.m.now() + p.card.m.delay(retrain)
 	p.card.m.announce()
 }
 

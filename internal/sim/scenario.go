@@ -62,7 +62,9 @@ var scenarios = []scenario{
 	{name: "ber-spike", plant: func(p *port) { p.rawBER = 1.4e-4 }},
 	{name: "dying-optic", plant: func(p *port) { p.dimming, p.rawBER = 10.5, 6e-6 }},
 	{name: "overheat", plant: func(p *port) { p.card.celsius = 104 }},
-	{name: "pending-firmware", plant: func(p *port) { p.card.stored = PendingFirmware }},
+	{name: "pending-firmware", plant: func(p *port) {
+		p.card.stored, p.card.nextBoot["PCI_WR_ORDERING"] = PendingFirmware, 1
+	}},
 	{name: "qos-drift", plant: (*port).loadDefaults},
 	{name: "switch-mismatch", plant: func(p *port) { p.switchPFC = 1 << 4 }},
 }

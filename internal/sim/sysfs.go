@@ -82,6 +82,9 @@ func (p *port) addFunction(sys *memfs.FS) {
 	class := "0x020000"
 	if p.infiniband {
 		class = "0x020700"
+	} else {
+		sys.Link("bus/auxiliary/devices/"+p.auxiliaryDevice(), dir+"/"+p.auxiliaryDevice())
+		sys.Link(dir+"/"+p.auxiliaryDevice()+"/subsystem", "bus/auxiliary")
 	}
 	sys.Lines(dir, map[string]string{
 		"vendor": "0x15b3", "device": fmt.Sprintf("%#04x", deviceID), "class": class, "revision": "0x00",

@@ -19,6 +19,9 @@ const (
 	correctable        = 15
 )
 
+// The meters of errors before and after FEC, which ethtool and mlxlink share.
+const rawErrors, effectiveErrors = "rx_corrected_bits_phy", "rx_pcs_symbol_err_phy"
+
 // rates holds what each meter gains in a second.
 type rates map[string]float64
 
@@ -179,14 +182,14 @@ func (p *port) addBitErrors(r rates) (lost float64) {
 	for lane, share := range shares {
 		r[laneErrors(lane)] = raw * share
 	}
-	r["rx_corrected_bits_phy"] = raw
+	r[rawErrors] = raw
 	mean := raw / codewordsPerSecond
 	ratio := mean / (1 + mean)
 	for errors := range correctable + 1 {
 		r[fecBin(errors)] = codewordsPerSecond * (1 - ratio) * math.Pow(ratio, float64(errors))
 	}
 	uncorrected := codewordsPerSecond * math.Pow(ratio, correctable+1)
-	r["rx_pcs_symbol_err_phy"] = uncorrected
+	r[effectiveErrors] = uncorrected
 	r["rx_crc_errors_phy"] = uncorrected * p.rxLoad
 	return uncorrected * p.rxLoad
 }
