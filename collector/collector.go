@@ -121,7 +121,7 @@ func putKnownBool(sink *metric.Sink, desc *metric.Desc, value *bool, labels ...s
 }
 
 // putIndexed writes a list to a metric whose one label is the index.
-func putIndexed(sink *metric.Sink, desc *metric.Desc, values []int) {
+func putIndexed[T int | uint64 | float64](sink *metric.Sink, desc *metric.Desc, values []T) {
 	for index, value := range values {
 		sink.Put(desc, float64(value), strconv.Itoa(index))
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/mft"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
@@ -245,20 +246,23 @@ func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
 }
 
 // Report logs a failure to read a port, once for as long as it goes on.
-// A lack of privilege is the same on every port, and so is logged once for all.
+// A lack of privilege is the same on every port and for every tool, and so is logged once for all.
 func (inv *Inventory) Report(source string, port nic.Port, err error) {
 	if err == nil || errors.Is(err, nic.ErrAbsent) {
 		return
 	}
 	cause := nic.CauseOf(err)
-	key := source + " " + string(cause)
-	if cause != nic.CausePermission && cause != nic.CauseLockdown {
-		key += " " + port.Name()
+	_, fromTool := errors.AsType[*mft.Refusal](err)
+	var key string
+	switch hostWide := cause == nic.CausePermission || cause == nic.CauseLockdown; {
+	case hostWide && fromTool:
+		key = "firmware tools"
+	case hostWide:
+		key = source
+	default:
+		key = fmt.Sprintln(source, port.Name(), errors.Is(err, nic.ErrPartial))
 	}
-	if errors.Is(err, nic.ErrPartial) {
-		key += " partial"
-	}
-	if inv.repeats.IsNew(key) {
+	if inv.repeats.IsNew(key + string(cause)) {
 		level.Warn(inv.Logger).Log("msg", "Cannot read", "source", source, "device", port.Name(), "cause", cause, "err", err)
 	}
 }

@@ -96,6 +96,9 @@ func (p *poller) end(err error) time.Duration {
 	case errors.Is(err, nic.ErrBusy):
 		return soon
 	case usable(err):
+		if err != nil {
+			p.count(nic.CauseOf(err))
+		}
 		p.good, p.err, p.inARow = time.Now(), nil, 0
 		return p.interval
 	case errors.Is(err, nic.ErrAbsent):
