@@ -1,0 +1,265 @@
+package nic
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Pattern is a regexp that must match a whole name, in any case. The zero value matches everything.
+type Pattern struct {
+	text     string
+	compiled *regexp.Regexp
+}
+
+// UnmarshalText compiles the pattern.
+func (p *Pattern) UnmarshalText(text []byte) error {
+	source := string(text)
+	if source == "" {
+		return errors.New("is empty, and so would match nothing; leave it out to match everything")
+	}
+	if strings.ContainsFunc(source, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return fmt.Errorf("%q has a character that no port's name has; if it is a typographic quote or dash, type a plain one", source)
+	}
+	// The pattern is tried alone first: "a)|(b" is valid once it stands in brackets.
+	_, err := regexp.Compile(source)
+	if err == nil {
+		p.text = source
+		p.compiled, err = regexp.Compile("^(?i:" + source + ")$")
+	}
+	if err != nil {
+		return fmt.Errorf("%w; write a regexp such as ens.*, not a shell pattern", err)
+	}
+	return nil
+}
+
+// MarshalText gives the pattern as it was written.
+func (p Pattern) MarshalText() ([]byte, error) { return []byte(p.text), nil }
+
+func (p Pattern) matches(names ...string) bool {
+	return p.compiled == nil || slices.ContainsFunc(names, func(name string) bool { return name != "" && p.compiled.MatchString(name) })
+}
+
+// Selector picks the ports that fit all its patterns.
+type Selector struct {
+	// Device is held against the interface, its bond, the RDMA device and the PCI address.
+	Device Pattern `json:"device,omitzero"`
+	PCI    Pattern `json:"pci,omitzero"`
+	PSID   Pattern `json:"psid,omitzero"`
+	Model  Pattern `json:"model,omitzero"`
+}
+
+// Matches says whether the selector picks the port.
+func (s Selector) Matches(port Port) bool {
+	// lspci leaves out the domain when it is 0.
+	short := strings.TrimPrefix(port.PCI, "0000:")
+	return s.Device.matches(append(port.Names(), port.Bond, short)...) && s.PCI.matches(port.PCI, short) &&
+		s.PSID.matches(port.PSID) && s.Model.matches(port.Model)
+}
+
+// FirmwareSettings is the part of a card's firmware that can be declared.
+type FirmwareSettings struct {
+	// Version is held against the running one.
+	Version string `json:"version,omitempty"`
+}
+
+// Entry declares how some ports should be. A section that is nil is left to later entries.
+type Entry struct {
+	// Name stands for the entry in metrics and logs.
+	Name  string   `json:"name,omitempty"`
+	Match Selector `json:"match,omitzero"`
+	// Ports is how many ports should match.
+	Ports *int `json:"ports,omitempty"`
+
+	Link      *LinkSettings     `json:"link,omitempty"`
+	QoS       *QoS              `json:"qos,omitempty"`
+	ECN       *ECN              `json:"ecn,omitempty"`
+	Mlxconfig MlxconfigSettings `json:"mlxconfig,omitzero"`
+	Firmware  *FirmwareSettings `json:"firmware,omitempty"`
+
+	// Enforce and AllowDisruption hold for this entry's own QoS and ECN.
+	Enforce         bool `json:"enforce,omitempty"`
+	AllowDisruption bool `json:"allow_disruption,omitempty"`
+}
+
+// Validate reports the first broken rule as a *FieldError.
+func (e Entry) Validate() error {
+	if e.Ports == nil && e.Link == nil && e.QoS == nil && e.ECN == nil && e.Mlxconfig == nil && e.Firmware == nil {
+		return errors.New("declares nothing; give it ports, link, qos, ecn, mlxconfig or firmware, and check that a stray - has not split an entry in two")
+	}
+	const maxPorts = 4096
+	errs := []error{between("ports", e.Ports, 1, maxPorts, "ports")}
+	if e.Link != nil {
+		errs = append(errs, Within("link", e.Link.Validate()))
+	}
+	if e.QoS != nil {
+		errs = append(errs, Within("qos", e.QoS.Validate()))
+	}
+	if e.ECN != nil {
+		errs = append(errs, Within("ecn", e.ECN.Validate()))
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Mlxconfig)) {
+		if err := (MlxconfigSettings{name: e.Mlxconfig[name]}).Validate(); err != nil {
+			errs = append(errs, Invalid("mlxconfig."+name, "%s", strings.TrimPrefix(err.Error(), name+": ")))
+		}
+	}
+	if e.Firmware != nil && e.Firmware.Version != "" {
+		_, err := ParseVersion(e.Firmware.Version)
+		errs = append(errs, Within("firmware.version", err))
+	}
+	return firstError(errs...)
+}
+
+// Desired is the desired state of a host.
+type Desired []Entry
+
+// Name gives an entry's name, or else its index.
+func (d Desired) Name(index int) string { return cmp.Or(d[index].Name, strconv.Itoa(index)) }
+
+// Validate reports the first broken rule as a *FieldError.
+func (d Desired) Validate() error {
+	names := map[string]bool{}
+	for i, entry := range d {
+		if err := entry.Validate(); err != nil {
+			return Within(strconv.Itoa(i), err)
+		}
+		if names[d.Name(i)] {
+			return Invalid(strconv.Itoa(i)+".name", "%q is used twice; metrics tell entries apart by name", d.Name(i))
+		}
+		names[d.Name(i)] = true
+	}
+	return nil
+}
+
+// Count is how many ports an entry matches.
+type Count struct {
+	Entry   string `json:"entry"`
+	Matched int    `json:"matched"`
+	// Expected is nil where the entry does not say.
+	Expected *int `json:"expected,omitempty"`
+}
+
+// Count counts the ports of each entry. A port counts for every entry that it matches.
+func (d Desired) Count(ports []Port) []Count {
+	counts := make([]Count, len(d))
+	for i, entry := range d {
+		counts[i] = Count{Entry: d.Name(i), Expected: entry.Ports}
+		for _, port := range ports {
+			if entry.Match.Matches(port) {
+				counts[i].Matched++
+			}
+		}
+	}
+	return counts
+}
+
+// Policy says what may be done about a section that drifts.
+type Policy struct{ Enforce, AllowDisruption bool }
+
+// Target is how one port should be. A section that nothing declares is nil.
+type Target struct {
+	Link      *LinkSettings
+	QoS       *QoS
+	ECN       *ECN
+	Mlxconfig MlxconfigSettings
+	Firmware  *FirmwareSettings
+
+	QoSPolicy, ECNPolicy Policy
+}
+
+// For gives a port's target: each section comes whole from the first matching entry that has it.
+func (d Desired) For(port Port) Target {
+	var t Target
+	for _, entry := range d {
+		if !entry.Match.Matches(port) {
+			continue
+		}
+		policy := Policy{entry.Enforce, entry.AllowDisruption}
+		if t.QoS == nil && entry.QoS != nil {
+			t.QoS, t.QoSPolicy = entry.QoS, policy
+		}
+		if t.ECN == nil && entry.ECN != nil {
+			t.ECN, t.ECNPolicy = entry.ECN, policy
+		}
+		if t.Mlxconfig == nil {
+			t.Mlxconfig = entry.Mlxconfig
+		}
+		t.Link, t.Firmware = cmp.Or(t.Link, entry.Link), cmp.Or(t.Firmware, entry.Firmware)
+	}
+	return t
+}
+
+// Actual is what was read of a port. What was not read stays zero.
+type Actual struct {
+	Link      Link
+	QoS       QoS
+	ECN       ECN
+	Mlxconfig Mlxconfig
+	Firmware  Firmware
+}
+
+// Drift compares each declared setting with the port. The settings begin with their section, as in "qos.pfc".
+func (t Target) Drift(actual Actual) []Comparison {
+	var all []Comparison
+	add := func(section string, list []Comparison) {
+		for _, c := range list {
+			c.Setting = section + "." + c.Setting
+			all = append(all, c)
+		}
+	}
+	if t.Link != nil {
+		add("link", t.Link.Diff(actual.Link))
+	}
+	if t.QoS != nil {
+		add("qos", t.QoS.Diff(actual.QoS))
+	}
+	if t.ECN != nil {
+		add("ecn", t.ECN.Diff(actual.ECN))
+	}
+	add("mlxconfig", t.Mlxconfig.drift(actual.Mlxconfig))
+	if t.Firmware != nil {
+		var c comparisons
+		// What is no version gives "", which is unknown.
+		wanted, _ := ParseVersion(t.Firmware.Version)
+		running, _ := ParseVersion(actual.Firmware.Version)
+		c.add("version", wanted, running)
+		add("firmware", c)
+	}
+	return all
+}
+
+// drift finds a parameter in order only if it has its value now and keeps it after a reset.
+func (s MlxconfigSettings) drift(actual Mlxconfig) []Comparison {
+	var list []Comparison
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		wanted := s[name]
+		parameter, found := actual[name]
+		if !found {
+			for other := range actual {
+				if strings.EqualFold(other, name) {
+					parameter = actual[other]
+				}
+			}
+		}
+		// Old firmware tells only the next boot's value.
+		now := cmp.Or(parameter.Effective(), parameter.NextBoot)
+		next := cmp.Or(parameter.NextBoot, now)
+		c := Comparison{Setting: strings.ToUpper(name), From: string(now), To: string(wanted), Match: Differs}
+		switch {
+		case now == "":
+			c.Match = Unknown
+		case !now.Matches(next):
+			c.From = fmt.Sprintf("%s, and %s after a reset", now, next)
+		case now.Matches(wanted):
+			c.Match = Same
+		}
+		list = append(list, c)
+	}
+	return list
+}
