@@ -41,7 +41,7 @@ type fed[T any] struct {
 	value  T
 }
 
-// Watch has the source read on every port. Call it before Start.
+// Watch has the source read on every port.
 func Watch[T any](inv *Inventory, source Source[T]) *Feed[T] {
 	feed := &Feed[T]{inventory: inv, source: source, ports: map[*Port]*fed[T]{}}
 	inv.Follow(feed.start)

@@ -36,7 +36,8 @@ type Port struct {
 	Stats *mlx5.Stats
 	RDMA  *mlx5.RDMACounters
 
-	// stop ends the port's background work.
+	// life is the context of the port's background work, which stop ends. Both are nil without Start.
+	life context.Context
 	stop context.CancelFunc
 }
 
@@ -145,12 +146,17 @@ func names(ports []*Port) string {
 	return strings.Join(list, ", ")
 }
 
-// Follow has start called for each port that is found after Start. start must not block; the work
-// that it starts ends with ctx, which ends when the port goes. Call it before Start.
+// Follow has start called, from Start on, for each port that is there or comes. start must not
+// block; the work that it starts ends with ctx, which ends when the port goes.
 func (inv *Inventory) Follow(start func(ctx context.Context, port *Port)) {
 	inv.discovering.Lock()
 	defer inv.discovering.Unlock()
 	inv.followers = append(inv.followers, start)
+	for _, port := range inv.Ports() {
+		if port.life != nil {
+			start(port.life, port)
+		}
+	}
 }
 
 // Discover brings the list of ports up to date.
@@ -173,14 +179,14 @@ func (inv *Inventory) Discover() {
 		next.ports = append(next.ports, port)
 	}
 	last := inv.current.Swap(next)
-	for _, port := range next.ports {
-		inv.follow(port)
-	}
 	for _, port := range gone {
 		if port.stop != nil {
 			port.stop()
 		}
 		level.Info(inv.Logger).Log("msg", "Port has gone or changed", "device", port.Name(), "pci", port.PCI)
+	}
+	for _, port := range next.ports {
+		inv.follow(port)
 	}
 	if len(next.ports) == 0 && (last == nil || len(last.ports) > 0) {
 		inv.explainEmpty(len(next.skipped))
@@ -192,10 +198,9 @@ func (inv *Inventory) follow(port *Port) {
 		return
 	}
 	level.Info(inv.Logger).Log("msg", "Found port", "device", port.Name(), "pci", port.PCI, "model", port.Model)
-	var ctx context.Context
-	ctx, port.stop = context.WithCancel(inv.background)
+	port.life, port.stop = context.WithCancel(inv.background)
 	for _, start := range inv.followers {
-		start(ctx, port)
+		start(port.life, port)
 	}
 }
 

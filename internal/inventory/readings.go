@@ -17,7 +17,7 @@ const (
 // settingsInterval lets a changed setting show within a minute.
 const settingsInterval = 30 * time.Second
 
-// Readings has the kernel's background feeds. Each is read only if somebody asks for it before Start.
+// Readings has the kernel's background feeds. Each is read only once somebody asks for it.
 type Readings struct {
 	ECN  func() *Feed[nic.ECN]
 	GIDs func() *Feed[[]nic.GID]

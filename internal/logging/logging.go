@@ -2,6 +2,7 @@
 package logging
 
 import (
+	"context"
 	"io"
 	"log/slog"
 	"sync"
@@ -30,7 +31,15 @@ func New(w io.Writer, lowest, format string) log.Logger {
 
 // Slog adapts the logger for libraries that want slog.
 func Slog(logger log.Logger) *slog.Logger {
-	return slog.New(sloggokit.NewGoKitHandler(logger, slog.LevelDebug))
+	return slog.New(unstamped{sloggokit.NewGoKitHandler(logger, slog.LevelDebug)})
+}
+
+// unstamped leaves out slog's time and caller, so that every line has the same fields.
+type unstamped struct{ slog.Handler }
+
+func (h unstamped) Handle(ctx context.Context, record slog.Record) error {
+	record.Time, record.PC = time.Time{}, 0
+	return h.Handler.Handle(ctx, record)
 }
 
 // quiet is how long a failure must stay away before it is news again.
