@@ -1,4 +1,4 @@
 package collector
 
 // fabricCollectors compare a port with what it should be.
-func fabricCollectors() []definition { return []definition{lldpCollector} }
+func fabricCollectors() []definition { return []definition{lldpCollector, driftCollector} }

@@ -90,8 +90,12 @@ func (d *decoder) pairs(node *yaml.Node, at path) []pair {
 		return nil
 	}
 	var own, merged []pair
-	find := func(key string) int {
-		return slices.IndexFunc(own, func(p pair) bool { return strings.EqualFold(p.key, key) })
+	lines := map[string]int{}
+	add := func(p pair) (first int) {
+		if first = lines[strings.ToLower(p.key)]; first == 0 {
+			lines[strings.ToLower(p.key)], own = p.line, append(own, p)
+		}
+		return first
 	}
 	for both := range slices.Chunk(node.Content, 2) {
 		key := resolve(both[0])
@@ -105,16 +109,12 @@ func (d *decoder) pairs(node *yaml.Node, at path) []pair {
 		if number, ok := decimal(p.key); ok {
 			p.key = number
 		}
-		if first := find(p.key); first >= 0 {
-			d.fault(p.line, at.with(p.key), "is given twice; the first is on line %d", own[first].line)
-			continue
+		if first := add(p); first != 0 {
+			d.fault(p.line, at.with(p.key), "is given twice; the first is on line %d", first)
 		}
-		own = append(own, p)
 	}
 	for _, p := range merged {
-		if find(p.key) < 0 {
-			own = append(own, p)
-		}
+		add(p)
 	}
 	return own
 }

@@ -3,6 +3,7 @@ package exporter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -11,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/mlnx-exporter/mlnx_exporter/config"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
 )
 
 // CheckConfig reports what is wrong with the configuration file.
@@ -35,6 +37,12 @@ func (e *Exporter) setUpConfig() error {
 		}
 		reloaded.Set(1)
 		e.registry.MustRegister(reloaded)
+	} else if e.flags.Machine.Demo {
+		declared, err := config.Parse(sim.DesiredYAML(e.flags.Machine.Scenario))
+		if err != nil {
+			return fmt.Errorf("the demo's desired state: %w", err)
+		}
+		e.config.Set(declared)
 	}
 
 	// SIGHUP is caught even without a file, since by default it would end the process.
@@ -42,6 +50,7 @@ func (e *Exporter) setUpConfig() error {
 	signal.Notify(hangups, syscall.SIGHUP)
 	e.services = append(e.services, func(ctx context.Context) error {
 		defer signal.Stop(hangups)
+		e.warnOfIdleEntries()
 		for {
 			select {
 			case <-ctx.Done():
@@ -74,4 +83,18 @@ func (e *Exporter) reload(success prometheus.Gauge) {
 	}
 	success.Set(1)
 	level.Info(e.logger).Log("msg", "Configuration reloaded", "file", e.flags.configFile)
+	e.warnOfIdleEntries()
+}
+
+// warnOfIdleEntries logs what is valid, yet does nothing here. One file often serves hosts of several kinds.
+func (e *Exporter) warnOfIdleEntries() {
+	desired := e.config.Current().Desired
+	for i, count := range e.inventory.Count(desired) {
+		if count.Matched == 0 {
+			level.Warn(e.logger).Log("msg", "An entry of desired matches no port; its patterns are regexps on the whole name", "entry", count.Entry)
+		}
+		if entry := desired[i]; entry.Enforce && entry.QoS == nil && entry.ECN == nil {
+			level.Warn(e.logger).Log("msg", "enforce has no effect: it holds only for the qos and ecn of its own entry", "entry", count.Entry)
+		}
+	}
 }
