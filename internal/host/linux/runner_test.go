@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/mft/mfttest"
 )
 
 // toolBench is a folder with one tool, a shell script that runs in that folder, and a locked card.
@@ -26,11 +26,7 @@ const benchCard = "0000:3b:00"
 func newToolBench(t *testing.T, script string) toolBench {
 	t.Helper()
 	dir := t.TempDir()
-	// No program may start while the script is open for writing, or running it gives ETXTBSY.
-	syscall.ForkLock.RLock()
-	err := os.WriteFile(filepath.Join(dir, "tool"), []byte("#!/bin/sh\ncd "+dir+"\n"+script), 0o700)
-	syscall.ForkLock.RUnlock()
-	if err != nil {
+	if err := mfttest.WriteTool(dir, "tool", script); err != nil {
 		t.Fatal(err)
 	}
 	locks := NewLocks(filepath.Join(dir, "made", "on demand"))

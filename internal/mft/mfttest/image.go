@@ -1,4 +1,4 @@
-// Package mfttest makes firmware images for tests and for the demo.
+// Package mfttest makes firmware images that hold no code, and stand-ins for the tools and their cards.
 package mfttest
 
 import (

@@ -1,0 +1,82 @@
+package wire
+
+import (
+	"errors"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/vishvananda/netlink/nl"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+// The attribute numbers here are those of the kernel's devlink.h.
+func infoReply(running, stored string) []byte {
+	version := func(kind int, name, value string) *nl.RtAttr {
+		nest := nl.NewRtAttr(kind, nil)
+		nest.AddRtAttr(103, nl.ZeroTerminated(name))
+		nest.AddRtAttr(104, nl.ZeroTerminated(value))
+		return nest
+	}
+	return encode([]byte{51, 1, 0, 0}, version(100, "fw.psid", "MT_1"), version(101, "fw.version", running), version(102, "fw.version", stored))
+}
+
+func healthReply(device, name string, state uint8, onPort bool) []byte {
+	reporter := nl.NewRtAttr(114, nil)
+	reporter.AddRtAttr(115, nl.ZeroTerminated(name))
+	reporter.AddRtAttr(116, nl.Uint8Attr(state))
+	reporter.AddRtAttr(117, nl.Uint64Attr(3))
+	reporter.AddRtAttr(118, nl.Uint64Attr(2))
+	reply := encode([]byte{52, 1, 0, 0}, nl.NewRtAttr(1, nl.ZeroTerminated("pci")), nl.NewRtAttr(2, nl.ZeroTerminated(device)), reporter)
+	if onPort {
+		reply = encode(reply, nl.NewRtAttr(3, nl.Uint32Attr(65535)))
+	}
+	return reply
+}
+
+func TestParseDevlinkInfo(t *testing.T) {
+	const failed = "255.255.65535"
+	for name, c := range map[string]struct {
+		reply []byte
+		want  nic.Firmware
+		err   error
+	}{
+		"an update is pending":      {reply: infoReply("22.39.1002", "22.41.1000"), want: nic.Firmware{Version: "22.39.1002", StoredVersion: "22.41.1000", PSID: "MT_1"}},
+		"flash did not answer":      {reply: infoReply("22.39.1002", failed), want: nic.Firmware{Version: "22.39.1002", PSID: "MT_1"}},
+		"firmware did not answer":   {reply: infoReply(failed, failed), err: nic.ErrAbsent},
+		"firmware cannot be asked":  {reply: infoReply("0.0.0000", "0.0.0000"), err: nic.ErrAbsent},
+		"a function without any":    {reply: []byte{51, 1, 0, 0}, err: nic.ErrAbsent},
+		"a reply that is cut short": {reply: infoReply("22.39.1002", "22.41.1000")[:30], err: nic.ErrBadOutput},
+	} {
+		if got, err := ParseDevlinkInfo([][]byte{c.reply}); got != c.want || !errors.Is(err, c.err) {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestParseHealthOfAnUnfilteredDump(t *testing.T) {
+	got, err := ParseHealth([][]byte{
+		healthReply("a", "fw", 1, false), healthReply("a", "vnic", 1, true), healthReply("a", "tx", 0, true), healthReply("b", "rx", 0, true),
+	}, Devlink{"pci", "a"})
+	want := []nic.HealthReporter{{Name: "fw", Errors: 3, Recoveries: 2}, {Name: "tx", Healthy: true, Errors: 3, Recoveries: 2}}
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
+func FuzzDevlinkAndModuleReplies(f *testing.F) {
+	f.Add(infoReply("22.39.1002", "\xff"))
+	f.Add(healthReply("a", "f\xffw", 0, true))
+	f.Fuzz(func(t *testing.T, reply []byte) {
+		firmware, _ := ParseDevlinkInfo([][]byte{reply})
+		text := firmware.Version + firmware.StoredVersion + firmware.PSID
+		reporters, _ := ParseHealth([][]byte{reply}, Devlink{"pci", "a"})
+		for _, reporter := range reporters {
+			text += reporter.Name
+		}
+		if data, _ := ParseModuleMemory([][]byte{reply}); !utf8.ValidString(text) || len(data) > len(reply) {
+			t.Fatalf("got %q, %v", text, data)
+		}
+	})
+}
