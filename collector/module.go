@@ -49,7 +49,7 @@ func (m monitor) write(reading nic.Monitor, sink *metric.Sink) {
 	case len(m.value.Labels) == 0:
 		sink.Put(m.value, reading.Values[0])
 	default:
-		putLanes(sink, m.value, reading.Values)
+		putIndexed(sink, m.value, reading.Values)
 	}
 	m.writeLimits(reading.Warning, "warning", sink)
 	m.writeLimits(reading.Alarm, "alarm", sink)

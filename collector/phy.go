@@ -57,7 +57,7 @@ func writePhy(phy nic.Phy, sink *metric.Sink) {
 	putKnown(sink, phyBER, phy.EffectiveBER, "effective")
 	putKnown(sink, phyBER, phy.SymbolBER, "symbol")
 	putKnown(sink, phyAge, phy.SecondsSinceClear)
-	putLanes(sink, phyRawErrors, phy.RawErrors)
+	putIndexed(sink, phyRawErrors, phy.RawErrors)
 	if phy.EffectiveErrors != nil {
 		sink.Put(phyEffectiveErrors, float64(*phy.EffectiveErrors))
 	}
@@ -79,6 +79,6 @@ func writePhy(phy nic.Phy, sink *metric.Sink) {
 		sink.Put(phyNearLimit, float64(count))
 	}
 	for measure, values := range phy.Eye {
-		putLanes(sink, phyEye[measure], values)
+		putIndexed(sink, phyEye[measure], values)
 	}
 }

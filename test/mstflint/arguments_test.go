@@ -83,7 +83,9 @@ var cannotOpen = regexp.MustCompile(`^\w+: (` +
 	`Failed to open device: "` + nowhere + `", (No such file or directory|Permission denied)|` +
 	`(Failed to backup the configurations: )?Failed to open the device|` +
 	`Cannot open Device: ` + nowhere + `\. (No such file or directory|Permission denied)\. MFE_CR_ERROR|` +
-	`Failed to Identify Device: ` + nowhere + `, mopen: No such file or directory|Only root user can run this tool\.` +
+	`Failed to Identify Device: ` + nowhere + `, mopen: No such file or directory|Only root user can run this tool\.|` +
+	// In a virtual machine a reset stops here, with its arguments parsed but before it looks for the device.
+	`The tool is not supported on virtual machines\.` +
 	`)( \(the firmware tools need root\))?$`)
 
 // accepted runs a call, and gives nil if the tool found no fault but the missing device.
