@@ -6,6 +6,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -27,6 +29,7 @@ func FreeAddress(t testing.TB) string {
 }
 
 // StartExporter runs the exporter as root until the test ends, and returns once it is ready.
+// It finds no firmware tools unless the flags name their folder.
 func StartExporter(t testing.TB, flags ...string) *Exporter {
 	t.Helper()
 	return User{}.StartExporter(t, flags...)
@@ -43,6 +46,11 @@ func (u User) StartExporter(t testing.TB, flags ...string) *Exporter {
 // LaunchExporter is like [User.StartExporter], but does not wait for the exporter to listen.
 func (u User) LaunchExporter(t testing.TB, flags ...string) *Exporter {
 	t.Helper()
+	// The guest sees the host's mstflint, which can only fail on an emulated device.
+	const toolsDir = "--firmware-tools.dir"
+	if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, toolsDir) }) {
+		flags = append(slices.Clip(flags), toolsDir+"=/var/empty")
+	}
 	address := FreeAddress(t)
 	cmd := u.Command("mlnx_exporter", append([]string{"--web.listen-address=" + address}, flags...)...)
 	return &Exporter{Process: Start(t, cmd), URL: "http://" + address}

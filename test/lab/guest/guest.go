@@ -6,6 +6,7 @@ package guest
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -44,18 +45,26 @@ func ReadFile(t testing.TB, path string) string {
 	return strings.TrimSpace(string(content))
 }
 
-// Run runs a program that must succeed, and returns its standard output. Debian's programs, those in the
-// cache and the product's own are all on PATH.
-func Run(t testing.TB, program string, args ...string) string {
-	t.Helper()
+// Try runs a program and returns its standard output. Debian's programs, those in the cache and the
+// product's own are all on PATH.
+func Try(program string, args ...string) (string, error) {
 	var stderr strings.Builder
 	cmd := exec.Command(program, args...)
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s%s", cmd, err, stdout, &stderr)
+	// Now and then dcb 6.1 says this of a write that went through. Only a read-back tells what dcb did.
+	if err == nil || program == "dcb" && stderr.String() == "Attribute write: Protocol error\n" {
+		return string(stdout), nil
 	}
-	return string(stdout)
+	return string(stdout), fmt.Errorf("%s: %w\n%s%s", cmd, err, stdout, &stderr)
+}
+
+// Run is [Try] for a program that must succeed.
+func Run(t testing.TB, program string, args ...string) string {
+	t.Helper()
+	stdout, err := Try(program, args...)
+	Must(t, err)
+	return stdout
 }
 
 // Do is [Run] for a command line whose words are separated by spaces.
