@@ -77,6 +77,7 @@ func TestFilesThatMeanTheSame(t *testing.T) {
 		"CRLF":                   edited(t, "\n", "\r\n"),
 		"byte-order mark":        "\ufeff" + cleanFile,
 		"UTF-16":                 utf16,
+		"no-break spaces":        edited(t, " ", "\u00a0"),
 		"Latin-1 comment":        "# caf\xe9\n" + cleanFile,
 		"document markers":       "---\n" + cleanFile + "---\n# nothing\n",
 		"case of values":         edited(t, "ETH", "eth", "trust: dscp", "trust: DSCP", "[qos]", "[QoS]", "400G", "400g", "true", "True"),

@@ -26,6 +26,8 @@ func parseYAML(data []byte) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Text that is copied from a web page or a chat has no-break spaces, which no key or value needs.
+	text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
 	found, err := documents(text)
 	switch {
 	case err != nil:

@@ -82,7 +82,8 @@ func (e *Exporter) reload(success prometheus.Gauge) {
 		return
 	}
 	success.Set(1)
-	level.Info(e.logger).Log("msg", "Configuration reloaded", "file", e.flags.configFile)
+	now := e.config.Current()
+	level.Info(e.logger).Log("msg", "Configuration reloaded", "file", e.flags.configFile, "entries", len(now.Desired), "tokens", len(now.Actions.Tokens))
 	e.warnOfIdleEntries()
 }
 
