@@ -98,7 +98,6 @@ func TestMembersHearTheirSwitch(t *testing.T) {
 			exporter := guest.StartExporter(t)
 			startSwitch(t, ports[1])
 			metrics := awaitSwitch(t, exporter, ports[0], ports[1])
-			// A bridge that forwards LLDP sends it out of its other port.
 			if heard := metrics.One(t, "mlnx_lldp_neighbors", "device", "eth2"); heard.Value != 0 {
 				t.Errorf("another member hears the switch too: %v", heard)
 			}
@@ -111,9 +110,9 @@ func TestBesideLLDPDAndAcrossALinkBounce(t *testing.T) {
 	exporter := guest.StartExporter(t)
 	guest.Do(t, "ip link set eth0 down")
 	guest.Do(t, "ip link set eth0 up")
-	if groups := guest.Do(t, "ip maddress show dev eth0"); !strings.Contains(groups, "01:80:c2:00:00:0e") {
-		t.Errorf("the port has not joined LLDP's group, so a card would drop the frames:\n%s", groups)
-	}
+	guest.Eventually(t, "the port to join LLDP's group, without which a card drops the frames", func() bool {
+		return strings.Contains(guest.Do(t, "ip maddress show dev eth0"), "01:80:c2:00:00:0e")
+	})
 	ours := ports[0].StartLLDPD(t)
 	startSwitch(t, ports[1])
 	awaitSwitch(t, exporter, ports[0], ports[1])
