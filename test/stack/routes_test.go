@@ -13,9 +13,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// speedUp makes Alertmanager's 30 seconds a quarter of a second, its 10 minutes 5 seconds, and its day 12 minutes.
-const speedUp = 120
-
 // alerts makes an alert for each of n hosts, from "NAME SEVERITY" and further words of the form label=value.
 // It is about port 0000:3b:00.0 unless a word says otherwise; an empty value removes a label.
 func alerts(first, n int, text string) []Alert {
@@ -118,7 +115,7 @@ func TestExampleRoutes(t *testing.T) {
 	stack := newStack(t)
 	managers := map[string]*Alertmanager{}
 	for name := range routeCases {
-		managers[name] = must(stack.StartAlertmanager(speedUp))(t)
+		managers[name] = must(stack.StartAlertmanager(SpeedUp))(t)
 	}
 	// This outlasts the last wave by more than the usual group_interval, in which a second notification would come.
 	const ticks = 15

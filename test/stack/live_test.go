@@ -1,0 +1,158 @@
+//go:build system
+
+package stack
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
+)
+
+// planted is what each scenario's fault must raise: nothing else may ever fire, and no other page arrive.
+var planted = map[string]struct{ pages, others []string }{
+	"healthy":          {},
+	"infiniband":       {},
+	"pause-storm":      {pages: []string{"MlnxPauseStorm"}},
+	"congestion":       {others: []string{"MlnxCNPSurge", "MlnxSustainedPause"}},
+	"receiver-overrun": {others: []string{"MlnxOutOfBuffer"}},
+	"link-flap":        {pages: []string{"MlnxLinkFlapping"}},
+	"ber-spike":        {pages: []string{"MlnxHighBitErrorRate"}, others: []string{"MlnxFECNearLimit", "MlnxRetransmits"}},
+	"dying-optic":      {others: []string{"MlnxModulePower"}},
+	"overheat":         {pages: []string{"MlnxChipTemperature"}},
+	"pending-firmware": {others: []string{"MlnxFirmwareUpdatePending"}},
+	"qos-drift":        {others: []string{"MlnxConfigOutlier", "MlnxDrift", "MlnxSwitchMismatch"}},
+	"switch-mismatch":  {others: []string{"MlnxSwitchMismatch"}},
+}
+
+// TestLive runs every scenario side by side, as one host each of a single Prometheus.
+func TestLive(t *testing.T) {
+	t.Parallel()
+	stack := newStack(t)
+	targets := must(stack.StartScenarios(sim.Scenarios()))(t)
+	prometheus, manager, err := stack.Watch(targets)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	t.Run("each scenario raises its alerts and delivers its page", func(t *testing.T) {
+		if err := Eventually(func() error { return checkScenarios(t, prometheus, manager) }); err != nil {
+			t.Error(err)
+		}
+	})
+	t.Run("every rule evaluates", func(t *testing.T) {
+		for _, group := range must(prometheus.RuleGroups())(t) {
+			for _, rule := range group.Rules {
+				if rule.Health != "ok" {
+					t.Errorf("%s is %s: %s", rule.Name, rule.Health, rule.LastError)
+				}
+			}
+		}
+	})
+	t.Run("every selector of a rule matches something", func(t *testing.T) { checkRuleSelectors(t, prometheus) })
+	t.Run("every panel and variable returns data", func(t *testing.T) { checkDashboards(t, prometheus) })
+	// This comes last, to give a false alert the most time.
+	t.Run("nothing else fires, and healthy delivers nothing", func(t *testing.T) {
+		if err := checkScenarios(t, prometheus, manager); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func checkScenarios(t *testing.T, prometheus *Prometheus, manager *Alertmanager) error {
+	t.Helper()
+	fired, paged, notified := map[string][]string{}, map[string][]string{}, map[string]bool{}
+	for _, alert := range must(prometheus.Query(`group by (scenario, alertname) (max_over_time(ALERTS{alertstate="firing"}[1h]))`))(t) {
+		scenario := alert.Labels["scenario"]
+		fired[scenario] = append(fired[scenario], alert.Labels["alertname"])
+	}
+	for _, notification := range manager.Notifications() {
+		for _, alert := range notification.Alerts {
+			scenario, name := alert.Labels["scenario"], alert.Labels["alertname"]
+			notified[scenario] = true
+			if notification.Receiver == "page" && !slices.Contains(paged[scenario], name) {
+				paged[scenario] = append(paged[scenario], name)
+			}
+		}
+	}
+	var faults []error
+	for _, scenario := range sim.Scenarios() {
+		want, known := planted[scenario]
+		if !known {
+			t.Fatalf("add what scenario %s must raise to the table", scenario)
+		}
+		compare := func(what string, want, got []string) {
+			if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare), cmpopts.EquateEmpty()); diff != "" {
+				faults = append(faults, fmt.Errorf("%s: %s (-want +got):\n%s", scenario, what, diff))
+			}
+		}
+		all := slices.Concat(want.pages, want.others)
+		compare("alerts", all, fired[scenario])
+		compare("pages", want.pages, paged[scenario])
+		if len(all) == 0 && notified[scenario] {
+			faults = append(faults, fmt.Errorf("%s delivered a notification", scenario))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// selectors finds the exporter's metrics and the mixin's records in an expression, with their matchers.
+var selectors = regexp.MustCompile(`(\b(?:\w+:)?mlnx_[\w:]+)(\{[^}]*\})?`)
+
+// unplanted are matchers for faults that no scenario has. The metric itself must still exist.
+var unplanted = []string{`{state=~"INIT|ARMED"}`, `{bond!=""}`}
+
+func exists(t *testing.T, prometheus *Prometheus, selector string) bool {
+	t.Helper()
+	return len(must(prometheus.Query(fmt.Sprintf("count(last_over_time(%s[1h]))", selector)))(t)) > 0
+}
+
+func checkRuleSelectors(t *testing.T, prometheus *Prometheus) {
+	_, rules := readRules(t, root)
+	for _, rule := range rules {
+		for _, match := range selectors.FindAllStringSubmatch(rule.Expr, -1) {
+			selector := match[0]
+			if slices.Contains(unplanted, match[2]) {
+				selector = match[1]
+			}
+			if !exists(t, prometheus, selector) {
+				t.Errorf("%s%s: no scenario has %s", rule.Alert, rule.Record, selector)
+			}
+		}
+	}
+}
+
+func TestEveryScenarioPassesPromtool(t *testing.T) {
+	t.Parallel()
+	stack := newStack(t)
+	promtool := must(Debian("usr/bin/promtool"))(t)
+	// The exporter's own help names the collectors, so that a new one cannot be forgotten here.
+	help := must(output(exec.Command(must(stack.Build("cmd/mlnx_exporter"))(t), "--help")))(t)
+	var flags []string
+	for _, match := range regexp.MustCompile(`--\[no-\](collector\.[a-z.]+)\s`).FindAllStringSubmatch(help, -1) {
+		flags = append(flags, "--"+match[1])
+	}
+	if !slices.Contains(flags, "--collector.queue") {
+		t.Fatalf("found only %v in the help:\n%s", flags, help)
+	}
+	for _, target := range must(stack.StartScenarios(sim.Scenarios(), flags...))(t) {
+		t.Run(target.Labels["scenario"], func(t *testing.T) {
+			metrics := must(Get("http://" + target.Address + "/metrics"))(t)
+			if !bytes.Contains(metrics, []byte("\nmlnx_gid_info{")) {
+				t.Error("the gid collector is not on")
+			}
+			check := exec.Command(promtool, "check", "metrics")
+			check.Stdin = bytes.NewReader(metrics)
+			must(output(check))(t)
+		})
+	}
+}

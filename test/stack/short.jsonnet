@@ -1,0 +1,10 @@
+// Overrides that make the mixin's minutes and days into seconds. Each scenario is a fabric of its own.
+local defaults = (import '../../mixin/config.libsonnet')._config;
+local all(object, value) = std.mapWithKey(function(name, _) value, object);
+{
+  fleetLabels: ['scenario'],
+  intervals: all(defaults.intervals, '2s') { configuration: '4s', history: '10s' },
+  windows: { pause: '10s', rate: '10s' },
+  pendingFor: all(defaults.pendingFor, '4s'),
+  plannedHold: '30s',
+}
