@@ -300,7 +300,7 @@ groups:
           runbook_url: docs/alerts.md#mlnxinfinibandcountersaturated
           summary: '{{ $labels.instance }} {{ $labels.device }} has its {{ $labels.counter }} counter stuck at the ceiling'
         expr: |-
-          mlnx_rdma_counter_saturated{counter=~"symbol_error|link_downed|port_xmit_wait"} == 1
+          mlnx_rdma_saturated{counter=~"symbol_error|link_downed|port_xmit_wait"} == 1
           and on (job, instance, pci, device) mlnx_device_info{link_layer="InfiniBand"}
         for: 15m
         labels:

@@ -66,7 +66,7 @@ function(config)
       ),
       alert.new(
         'MlnxInfiniBandCounterSaturated', 'info', 'host', |||
-          mlnx_rdma_counter_saturated{counter=~"symbol_error|link_downed|port_xmit_wait"} == 1
+          mlnx_rdma_saturated{counter=~"symbol_error|link_downed|port_xmit_wait"} == 1
           and on (%(port)s) mlnx_device_info{link_layer="InfiniBand"}
         |||,
         'PORT has its {{ $labels.counter }} counter stuck at the ceiling',

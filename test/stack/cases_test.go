@@ -202,8 +202,8 @@ var physicalCases = []threshold{{
 	labels: atCable, summary: "over eth0 has 121 symbol errors an hour",
 }, {
 	name: "MlnxInfiniBandCounterSaturated info", normal: infiniBand,
-	under: readings{`rdma_counter_saturated{counter="symbol_error"}`: 0},
-	over:  readings{`rdma_counter_saturated{counter="symbol_error"}`: 1}, fires: 15 * minute,
+	under: readings{`rdma_saturated{counter="symbol_error"}`: 0},
+	over:  readings{`rdma_saturated{counter="symbol_error"}`: 1}, fires: 15 * minute,
 	labels: Labels{"fault": "host", "counter": "symbol_error"}, summary: "over eth0 has its symbol_error counter stuck at the ceiling",
 }, {
 	name: "MlnxModuleTemperature warning", normal: moduleHot,

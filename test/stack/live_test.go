@@ -29,7 +29,7 @@ var planted = map[string]struct{ pages, others []string }{
 	"ber-spike":        {pages: []string{"MlnxHighBitErrorRate"}, others: []string{"MlnxFECNearLimit", "MlnxRetransmits"}},
 	"dying-optic":      {others: []string{"MlnxModulePower"}},
 	"overheat":         {pages: []string{"MlnxChipTemperature"}},
-	"pending-firmware": {others: []string{"MlnxFirmwareUpdatePending"}},
+	"pending-firmware": {others: []string{"MlnxFirmwareUpdatePending", "MlnxConfigurationPending"}},
 	"qos-drift":        {others: []string{"MlnxConfigOutlier", "MlnxDrift", "MlnxSwitchMismatch"}},
 	"switch-mismatch":  {others: []string{"MlnxSwitchMismatch"}},
 }

@@ -54,7 +54,9 @@ func (s *Stack) Build(pkg string) (string, error) {
 	if _, err := os.Stat(program); err == nil {
 		return program, nil
 	}
-	_, err := output(exec.Command("go", "build", "-C", s.Root, "-o", program, "./"+pkg))
+	// A release has a version, and a dashboard shows it.
+	const flags = "-ldflags=-s -X github.com/prometheus/common/version.Version=test"
+	_, err := output(exec.Command("go", "build", "-C", s.Root, flags, "-o", program, "./"+pkg))
 	return program, err
 }
 
