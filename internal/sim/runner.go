@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
@@ -195,7 +194,17 @@ func (r runner) Start(command host.Command, logPath string) (wait func() (int, e
 		_ = log.Close()
 		return nil, err
 	}
-	wait = sync.OnceValues(func() (int, error) { return run(log, log), log.Close() })
-	go func() { _, _ = wait() }()
-	return wait, nil
+	var (
+		exitCode int
+		closeErr error
+	)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		exitCode, closeErr = run(log, log), log.Close()
+	}()
+	return func() (int, error) {
+		<-ended
+		return exitCode, closeErr
+	}, nil
 }
