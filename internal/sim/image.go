@@ -83,9 +83,11 @@ func inspectImage(data []byte) (im image) {
 			name = "IMAGE_INFO"
 		}
 		content := read(start, size)
-		if content == nil || !check(name, start, size, content, word(entry, 6)) {
+		if content == nil {
 			break
 		}
+		// After a bad section the tool still goes through the others.
+		check(name, start, size, content, word(entry, 6))
 		if entry[0] == imageInfo && size >= 0x34 {
 			im.version = fmt.Sprintf("%d.%d.%04d", word(content, 1)>>16, word(content, 2)>>16, word(content, 2)&0xffff)
 			im.date = fmt.Sprintf("%x.%x.%x", content[0x13], content[0x12], word(content, 4)>>16)

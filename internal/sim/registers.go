@@ -217,33 +217,26 @@ var counterGroups = map[uint64]string{
 		phy_raw_errors_lane3@40=rx_err_lane_3_phy phy_effective_errors@84=rx_pcs_symbol_err_phy`,
 }
 
-const physicalGroup, histogramGroup = 0x16, 0x23
+const physicalGroup = 0x16
 
 func (p *port) counterGroup(index values) (values, []field) {
-	v, layout := values{}, ""
-	add := func(name string, offset int, meter string) {
-		v[name] = p.count(strings.ReplaceAll(meter, "#", fmt.Sprint(index["prio_tc"])))
-		layout += fmt.Sprintf("%s_high@%x.0:32 %[1]s_low@%[3]x.0:32 ", name, offset, offset+4)
+	group, known := counterGroups[index["grp"]]
+	if !known {
+		return nil, nil
 	}
-	for entry := range strings.FieldsSeq(counterGroups[index["grp"]]) {
+	v, layout := values{}, ""
+	for entry := range strings.FieldsSeq(strings.ReplaceAll(group, "#", fmt.Sprint(index["prio_tc"]))) {
 		place, meter, _ := strings.Cut(entry, "=")
 		f := fields(place + ".0:32")[0]
-		add(f.name, f.offset, meter)
+		v[f.name] = p.count(meter)
+		layout += fmt.Sprintf("%s_high@%x.0:32 %[1]s_low@%[3]x.0:32 ", f.name, f.offset, f.offset+4)
 	}
-	switch index["grp"] {
-	case physicalGroup:
+	if index["grp"] == physicalGroup {
 		layout += "raw_ber_coef@68.0:4 raw_ber_magnitude@68.8:8 effective_ber_coef@6c.0:4 effective_ber_magnitude@6c.8:8"
 		v["time_since_last_clear"] = uint64((uptime + p.card.m.now()).Milliseconds())
 		v["phy_received_bits"] = uint64(p.meter(upSeconds).grown * bitsPerSecond)
 		v["raw_ber_coef"], v["raw_ber_magnitude"] = p.ber(rawErrors)
 		v["effective_ber_coef"], v["effective_ber_magnitude"] = p.ber(effectiveErrors)
-	case histogramGroup:
-		for errors := range correctable + 1 {
-			add(fmt.Sprint("hist", errors), 8+8*errors, fecBin(errors))
-		}
-	}
-	if layout == "" {
-		return nil, nil
 	}
 	return v, fields(layout)
 }
