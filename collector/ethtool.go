@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
@@ -50,56 +51,47 @@ var ethtoolCollector = definition{
 	name:    "ethtool",
 	summary: "Traffic, drops, errors, pause and FEC: the counters of `ethtool -S`, by ioctl.",
 	metrics: &ethtoolMetrics,
-	start:   func(Env) collector { return fromStats(planCounters) },
+	start: func(Env) collector {
+		return fromStats(counterMetrics, func(layout *mlx5.Layout) []mlx5.Slot { return layout.Known })
+	},
 }
 
-// planned is a counter that is exported, and its series.
-type planned struct {
-	slot   *mlx5.Slot
-	series *metric.Series
-}
-
-// fromStats makes a collector of ethtool counters. plan is called only when a port's counter names change.
-func fromStats(plan func(*mlx5.Layout, *metric.Sink) []planned) collector {
+// fromStats makes a collector of ethtool counters. Their series are prepared only when a port's counter names change.
+func fromStats(metrics map[nic.CounterKind]*metric.Desc, slots func(*mlx5.Layout) []mlx5.Slot) collector {
 	return collector{port: func(port *inventory.Port) []metric.Source {
 		var layout *mlx5.Layout
-		var counters []planned
+		var series []*metric.Series
 		return []metric.Source{func(since time.Time, sink *metric.Sink) error {
 			return port.Stats.Visit(since, func(current *mlx5.Layout, values []uint64) {
 				if current != layout {
-					layout, counters = current, plan(current, sink)
+					layout, series = current, nil
+					for _, slot := range slots(layout) {
+						series = append(series, counterSeries(sink, metrics[slot.Kind], slot))
+					}
 				}
-				for _, counter := range counters {
-					sink.Set(counter.series, counter.slot.Base(values[counter.slot.Index]))
+				for i, slot := range slots(layout) {
+					sink.Set(series[i], slot.Base(values[slot.Index]))
 				}
 			})
 		}}
 	}}
 }
 
-func planCounters(layout *mlx5.Layout, sink *metric.Sink) []planned {
-	counters := make([]planned, len(layout.Known))
-	for i := range layout.Known {
-		slot := &layout.Known[i]
-		desc := counterMetrics[slot.Kind]
-		var values []string
-		for _, label := range desc.Labels {
-			values = append(values, counterLabel(slot.Counter, label))
+func counterSeries(sink *metric.Sink, desc *metric.Desc, slot mlx5.Slot) *metric.Series {
+	values := make([]string, len(desc.Labels))
+	for i, label := range desc.Labels {
+		switch label {
+		case "direction":
+			values[i] = string(slot.Direction)
+		case "priority":
+			values[i] = slot.Priority
+		case "cast":
+			values[i] = slot.Cast
+		case "queue":
+			values[i] = strconv.Itoa(slot.Queue)
+		default:
+			values[i] = slot.Detail
 		}
-		counters[i] = planned{slot, sink.Series(desc, values...)}
 	}
-	return counters
-}
-
-func counterLabel(counter nic.Counter, label string) string {
-	switch label {
-	case "direction":
-		return string(counter.Direction)
-	case "priority":
-		return counter.Priority
-	case "cast":
-		return counter.Cast
-	default:
-		return counter.Detail
-	}
+	return sink.Series(desc, values...)
 }

@@ -1,17 +1,23 @@
 package exporter
 
 import (
+	"bufio"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/version"
 	"github.com/prometheus/exporter-toolkit/web"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
 )
 
 // Handler gives the routes of the metrics listener. None of them changes anything.
@@ -60,16 +66,41 @@ func (e *Exporter) serveReady(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (e *Exporter) serveMetrics(w http.ResponseWriter, r *http.Request) {
-	only := r.URL.Query()["collect[]"]
+	query := r.URL.Query()
+	only := query["collect[]"]
 	if err := e.collectors.Check(only); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
 	batch := e.collectors.Scrape(r.Context(), scrapeTimeout(e.flags.timeout, r.Header), only)
+	if format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...); format.FormatType() == expfmt.TypeTextPlain && !query.Has("name[]") {
+		w.Header().Set("Content-Type", string(format))
+		w.Header().Add("Vary", "Accept")
+		e.writeText(w, batch)
+		return
+	}
 	gatherer := prometheus.NewMultiTRegistry(batch, prometheus.ToTransactionalGatherer(e.registry))
 	promhttp.HandlerForTransactional(gatherer, promhttp.HandlerOpts{
 		ErrorHandling: promhttp.ContinueOnError, DisableCompression: true,
 	}).ServeHTTP(w, r)
+}
+
+var textBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 32<<10) }}
+
+// writeText serves the format that Prometheus takes by default. Only a scraper that has gone can make it fail.
+func (e *Exporter) writeText(w io.Writer, batch metric.Batch) {
+	buffer := textBuffers.Get().(*bufio.Writer)
+	defer textBuffers.Put(buffer)
+	buffer.Reset(w)
+	defer buffer.Reset(nil)
+
+	batch.WriteText(buffer)
+	// Gather gives all that it could read even when it fails.
+	own, _ := e.registry.Gather()
+	for _, family := range own {
+		_, _ = expfmt.MetricFamilyToText(buffer, family)
+	}
+	_ = buffer.Flush()
 }
 
 // scrapeTimeout cuts the timeout so that the answer is sent before Prometheus gives up.

@@ -3,6 +3,7 @@
 package metric
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,15 +13,16 @@ import (
 // Prefix starts every metric's name.
 const Prefix = "mlnx_"
 
-// maxLabels is the most labels that a metric has, apart from those of its port.
-const maxLabels = 9
-
 // Desc describes a metric.
 type Desc struct {
 	Name, Help string
 	Type       dto.MetricType
 	Labels     []string
+	// heading is the metric's HELP and TYPE lines in the text format.
+	heading string
 }
+
+var escapeHelp = strings.NewReplacer(`\`, `\\`, "\n", `\n`)
 
 // Describe makes a Desc. A name that ends in _total is a counter, and any other a gauge.
 func Describe(name, help string, labels ...string) *Desc {
@@ -28,6 +30,7 @@ func Describe(name, help string, labels ...string) *Desc {
 	if strings.HasSuffix(name, "_total") {
 		desc.Type = dto.MetricType_COUNTER
 	}
+	desc.heading = fmt.Sprintf("# HELP %s %s\n# TYPE %[1]s %[3]s\n", desc.Name, escapeHelp.Replace(help), strings.ToLower(desc.Type.String()))
 	return desc
 }
 

@@ -1,74 +1,39 @@
 package metric
 
-import (
-	"slices"
-	"strings"
-
-	dto "github.com/prometheus/client_model/go"
-)
-
-// Label is a label that all series of a Sink have.
-type Label struct{ Name, Value string }
-
-// Series is one metric with its label values, prepared once and written on every scrape.
-type Series struct {
-	desc   *Desc
-	labels []*dto.LabelPair
-	// round is the last of its sink's rounds in which the series was written.
-	round uint64
-}
-
-// Sample is a value of a Series.
-type Sample struct {
-	series *Series
-	value  float64
-}
-
-type seriesKey struct {
-	desc   *Desc
-	values [maxLabels]string
-}
+import "slices"
 
 // Sink takes the values of one source on one port, round after round. One goroutine may use it at a time.
 //
 // Whatever it is given, what comes out can be served: label values are made valid UTF-8,
 // and a series that is written twice in a round keeps its first value.
 type Sink struct {
-	common  []*dto.LabelPair
-	known   map[seriesKey]*Series
-	samples []Sample
-	round   uint64
+	common []Label
+	// known has the series by their line.
+	known         map[string]*Series
+	samples, last []Sample
+	round         uint64
 }
 
-// NewSink makes a Sink.
+// NewSink makes a Sink whose series all have the common labels.
 func NewSink(common ...Label) *Sink {
-	sink := &Sink{known: map[seriesKey]*Series{}, round: 1}
-	for _, label := range common {
-		sink.common = append(sink.common, pair(label.Name, clean(label.Value)))
-	}
-	return sink
+	return &Sink{common: common, known: map[string]*Series{}, round: 1}
 }
-
-func pair(name, value string) *dto.LabelPair { return &dto.LabelPair{Name: &name, Value: &value} }
-
-func clean(value string) string { return strings.ToValidUTF8(value, "\uFFFD") }
 
 // Series gives the handle of a series, for a source that writes the same ones many times.
 // There must be one value for each of the metric's labels.
 func (s *Sink) Series(desc *Desc, values ...string) *Series {
-	key := seriesKey{desc: desc}
-	for i := range desc.Labels {
-		key.values[i] = clean(values[i])
-	}
-	series := s.known[key]
-	if series == nil {
-		series = &Series{desc: desc, labels: slices.Grow(slices.Clone(s.common), len(desc.Labels))}
-		for i, name := range desc.Labels {
-			series.labels = append(series.labels, pair(name, key.values[i]))
+	values = values[:len(desc.Labels)]
+	// A source nearly always writes what it wrote last time, in the same order.
+	if next := len(s.samples); next < len(s.last) {
+		if series := s.last[next].series; series.desc == desc && slices.Equal(series.values, values) {
+			return series
 		}
-		slices.SortFunc(series.labels, func(a, b *dto.LabelPair) int { return strings.Compare(a.GetName(), b.GetName()) })
-		s.known[key] = series
 	}
+	series := newSeries(desc, s.common, values)
+	if known := s.known[series.line]; known != nil {
+		return known
+	}
+	s.known[series.line] = series
 	return series
 }
 
@@ -94,19 +59,18 @@ func (s *Sink) PutBool(desc *Desc, value bool, labels ...string) {
 	}
 }
 
-// Take ends the round and gives its samples, which the sink never touches again.
+// Take ends the round and gives its samples, which nobody may change.
 func (s *Sink) Take() []Sample {
-	samples := s.samples
 	// Label values such as a module's serial come and go, and must not pile up.
 	const slack = 64
-	if len(s.known) > 2*len(samples)+slack {
-		for key, series := range s.known {
+	if len(s.known) > 2*len(s.samples)+slack {
+		for line, series := range s.known {
 			if series.round != s.round {
-				delete(s.known, key)
+				delete(s.known, line)
 			}
 		}
 	}
-	s.samples = make([]Sample, 0, len(samples))
+	s.last, s.samples = s.samples, make([]Sample, 0, len(s.samples))
 	s.round++
-	return samples
+	return s.last
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,41 +18,6 @@ const statsAttempts = 5
 
 var errRearranged = errors.New("the driver keeps rearranging its counters (PFC, pause or channels are being changed)")
 
-// Layout is the names of an interface's counters, in the driver's order. It never changes:
-// other names make another Layout.
-type Layout struct {
-	names []byte
-	// Known has the counters that have a meaning, each name once.
-	Known []Slot
-}
-
-// Slot is the place of a known counter among the values.
-type Slot struct {
-	nic.Counter
-	Index int
-}
-
-// Len is the number of counters.
-func (l *Layout) Len() int { return len(l.names) / host.StatNameLen }
-
-// Name gives the name of a counter. The caller must not change it.
-func (l *Layout) Name(index int) []byte {
-	name, _, _ := bytes.Cut(l.names[index*host.StatNameLen:][:host.StatNameLen], []byte{0})
-	return name
-}
-
-func newLayout(names []byte) *Layout {
-	layout := &Layout{names: names}
-	seen := map[string]bool{}
-	for index := range layout.Len() {
-		if counter, ok := nic.LookupCounter(layout.Name(index)); ok && !seen[counter.Name] {
-			seen[counter.Name] = true
-			layout.Known = append(layout.Known, Slot{counter, index})
-		}
-	}
-	return layout
-}
-
 // arrangement is all that decides the order of the counters, apart from their number,
 // which the kernel checks itself. Moving PFC from one priority to another keeps the
 // number and changes the names.
@@ -63,7 +29,7 @@ type arrangement struct {
 	pause    wire.Pause
 }
 
-// Stats reads one interface's ethtool counters. Names cost a hundred times what values
+// Stats reads one interface's ethtool counters. Names cost many times what values
 // do, so it keeps them for as long as their arrangement holds.
 type Stats struct {
 	driver *Driver
@@ -104,7 +70,7 @@ func (s *Stats) Read() ([]nic.Sample, error) {
 	var samples []nic.Sample
 	err := s.Visit(time.Now(), func(layout *Layout, values []uint64) {
 		for _, slot := range layout.Known {
-			samples = append(samples, nic.Sample{Counter: slot.Counter, Value: slot.Base(values[slot.Index])})
+			samples = append(samples, nic.Sample{Counter: *slot.Counter, Value: slot.Base(values[slot.Index])})
 		}
 	})
 	return samples, err
@@ -130,16 +96,14 @@ func (s *Stats) attempt() error {
 	changes := s.driver.host.Netlink.Changes(s.name)
 	before := s.settings()
 	before.changes = changes
-	if s.layout == nil || before != s.arranged {
-		names, err := s.names()
-		if err != nil {
+	var names []byte
+	if s.layout == nil || before != s.arranged || !s.vouched() {
+		var err error
+		if names, err = s.names(); err != nil {
 			return err
 		}
-		if s.layout == nil || !bytes.Equal(names, s.layout.names) {
-			s.layout = newLayout(names)
-			s.values = make([]uint64, s.layout.Len())
-		}
-		s.arranged = before
+		s.layout, s.arranged = newLayout(names), before
+		s.values = make([]uint64, len(names)/host.StatNameLen)
 	}
 	if err := s.driver.host.Ethtool.StatValues(s.name, s.values); err != nil {
 		return err
@@ -148,24 +112,22 @@ func (s *Stats) attempt() error {
 	if after.changes = s.driver.host.Netlink.Changes(s.name); after != before {
 		return errRearranged
 	}
-	if after.pfcKnown || !s.layout.hasPriorityPause() {
+	if s.vouched() {
 		return nil
 	}
-	// PFC is on but its mask cannot be read, so only the names themselves can vouch for the values.
-	names, err := s.names()
-	if err == nil && !bytes.Equal(names, s.layout.names) {
+	again, err := s.names()
+	if err == nil && !bytes.Equal(names, again) {
 		return errRearranged
 	}
 	return err
 }
 
-func (l *Layout) hasPriorityPause() bool {
-	for _, slot := range l.Known {
-		if slot.Kind == nic.PauseFrames && slot.Priority != nic.GlobalPause {
-			return true
-		}
-	}
-	return false
+// vouched is false where PFC is on but its mask cannot be read. Then only the names, read
+// before and after, can vouch for the values.
+func (s *Stats) vouched() bool {
+	return s.arranged.pfcKnown || !slices.ContainsFunc(s.layout.Known, func(slot Slot) bool {
+		return slot.Kind == nic.PauseFrames && slot.Priority != nic.GlobalPause
+	})
 }
 
 // settings leaves unknown what it cannot read: a VF has neither DCB nor pause.

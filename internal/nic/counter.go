@@ -1,6 +1,10 @@
 package nic
 
-import "strings"
+import (
+	"bytes"
+	"strconv"
+	"strings"
+)
 
 // CounterKind says what an ethtool counter counts.
 type CounterKind int
@@ -33,6 +37,9 @@ const (
 	SoftwareBytes
 	SoftwarePackets
 	ModuleEvents
+	QueueBytes
+	QueuePackets
+	QueueDrops
 )
 
 // GlobalPause is the Priority of the counters of 802.3x pause.
@@ -142,6 +149,16 @@ var counterTable = []Counter{
 	{Name: "module_bad_shorted", Kind: ModuleEvents, Detail: "shorted"},
 }
 
+// queueCounterTable has the counters of a queue, less its number: rx_bytes stands for rx3_bytes.
+var queueCounterTable = []Counter{
+	{Name: "{direction}_bytes", Kind: QueueBytes},
+	{Name: "{direction}_packets", Kind: QueuePackets},
+	{Name: "tx_dropped", Kind: QueueDrops, Detail: "queue"},
+	{Name: "rx_buff_alloc_err", Kind: QueueDrops, Detail: "buffer_allocation"},
+	{Name: "rx_oversize_pkts_sw_drop", Kind: QueueDrops, Detail: "oversize_software"},
+	{Name: "rx_xdp_drop", Kind: QueueDrops, Detail: "xdp"},
+}
+
 var zeroToSeven = []string{"0", "1", "2", "3", "4", "5", "6", "7"}
 
 var placeholders = []struct {
@@ -155,15 +172,17 @@ var placeholders = []struct {
 	{"{cast}", []string{"unicast", "multicast", "broadcast"}, func(c *Counter, value string) { c.Cast = value }},
 }
 
-var countersByName = func() map[string]Counter {
-	byName := map[string]Counter{}
-	for _, row := range counterTable {
+var countersByName, queueCountersByName = expandTable(counterTable), expandTable(queueCounterTable)
+
+func expandTable(table []Counter) map[string]*Counter {
+	byName := map[string]*Counter{}
+	for _, row := range table {
 		expandCounter(row, byName)
 	}
 	return byName
-}()
+}
 
-func expandCounter(row Counter, into map[string]Counter) {
+func expandCounter(row Counter, into map[string]*Counter) {
 	for _, placeholder := range placeholders {
 		if !strings.Contains(row.Name, placeholder.text) {
 			continue
@@ -179,13 +198,25 @@ func expandCounter(row Counter, into map[string]Counter) {
 	if prefix, _, _ := strings.Cut(row.Name, "_"); prefix == string(RX) || prefix == string(TX) {
 		row.Direction = Direction(prefix)
 	}
-	into[row.Name] = row
+	into[row.Name] = &row
 }
 
-// LookupCounter gives the meaning of the ethtool counter with that name.
-func LookupCounter(name []byte) (Counter, bool) {
-	counter, ok := countersByName[string(name)]
-	return counter, ok
+// LookupCounter gives the meaning of the ethtool counter with that name, or nil.
+func LookupCounter(name []byte) *Counter { return countersByName[string(name)] }
+
+// LookupQueueCounter gives the meaning of a queue's counter, such as rx3_bytes, and the queue; or nil.
+func LookupQueueCounter(name []byte) (*Counter, int) {
+	direction, rest := name[:min(len(RX), len(name))], name[min(len(RX), len(name)):]
+	suffix := bytes.TrimLeft(rest, "0123456789")
+	counter := queueCountersByName[string(direction)+string(suffix)]
+	if counter == nil {
+		return nil, 0
+	}
+	queue, err := strconv.Atoi(string(rest[:len(rest)-len(suffix)]))
+	if err != nil {
+		return nil, 0
+	}
+	return counter, queue
 }
 
 // CounterNames gives the driver's names for the counters of a kind, with placeholders such as {priority}.

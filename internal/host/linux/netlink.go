@@ -1,15 +1,20 @@
 package linux
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
+	"syscall"
 
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netlink/nl"
 	"golang.org/x/sys/unix"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
 
 // families has each family's protocol and, for a generic one, its name.
@@ -44,7 +49,54 @@ func (n *netlinker) Do(request host.Request) ([][]byte, error) {
 	}
 	message := nl.NewNetlinkRequest(int(request.Type), flags)
 	message.AddRawData(request.Payload)
-	return message.Execute(family.protocol, 0)
+	return exchange(family.protocol, message.Serialize())
+}
+
+// replyBuffers hold the largest datagram that the kernel sends.
+var replyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// exchange stands in for nl's Execute, which keeps 64 KiB on the stack of each of the many goroutines of a scrape.
+func exchange(protocol int, message []byte) ([][]byte, error) {
+	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, protocol)
+	if err != nil {
+		return nil, os.NewSyscallError("netlink socket", err)
+	}
+	defer unix.Close(fd) //nolint:errcheck // the exchange is over
+
+	// The kernel does the work, and queues its answer, within the call that sends the request.
+	// Connecting to it keeps other processes from sending answers of their own.
+	if err := unix.Connect(fd, &unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
+		return nil, os.NewSyscallError("netlink connect", err)
+	}
+	if _, err := uninterrupted(func() (int, error) { return unix.Write(fd, message) }); err != nil {
+		return nil, os.NewSyscallError("netlink send", err)
+	}
+	buffer := replyBuffers.Get().(*[32 << 10]byte)
+	defer replyBuffers.Put(buffer)
+	var replies [][]byte
+	for {
+		n, _, err := unix.Recvfrom(fd, buffer[:], unix.MSG_DONTWAIT)
+		if err != nil {
+			return nil, os.NewSyscallError("netlink receive", err)
+		}
+		messages, err := syscall.ParseNetlinkMessage(buffer[:n])
+		if err != nil {
+			return nil, fmt.Errorf("netlink reply: %w", nic.ErrBadOutput)
+		}
+		for _, m := range messages {
+			if m.Header.Type != unix.NLMSG_ERROR && m.Header.Type != unix.NLMSG_DONE {
+				replies = append(replies, bytes.Clone(m.Data))
+				continue
+			}
+			// An acknowledgement, and the end of a dump, hold 0 or a negated errno.
+			if len(m.Data) >= 4 {
+				if errno := -int32(binary.NativeEndian.Uint32(m.Data)); errno > 0 {
+					return nil, unix.Errno(errno)
+				}
+			}
+			return replies, nil
+		}
+	}
 }
 
 func (n *netlinker) genericType(name string) (uint16, error) {
