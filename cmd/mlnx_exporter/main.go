@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -15,7 +16,13 @@ import (
 	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
 )
 
+// maxProcessors is plenty. The runtime keeps caches and a collector's thread for each, and a GPU host has hundreds.
+const maxProcessors = 2
+
 func main() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxProcessors))
+	}
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: error: %v\n", exporter.Program, err)
 		os.Exit(1)

@@ -3,9 +3,6 @@ package exporter
 
 import (
 	"context"
-	"errors"
-	"net/http"
-	"time"
 
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
@@ -25,9 +22,6 @@ import (
 
 // Program is the exporter's name.
 const Program = "mlnx_exporter"
-
-// shutdownGrace is how long requests in flight get to finish.
-const shutdownGrace = 5 * time.Second
 
 // Exporter serves one host.
 type Exporter struct {
@@ -102,29 +96,8 @@ func (e *Exporter) Run(ctx context.Context) error {
 		group.Go(func() error { return service(ctx) })
 	}
 	group.Go(func() error {
-		server := newServer(handler)
+		server := e.metricsServer(handler)
 		return serve(ctx, server, func() error { return web.ListenAndServe(server, e.flags.web, logging.Slog(e.logger)) })
 	})
 	return group.Wait()
-}
-
-func newServer(handler http.Handler) *http.Server {
-	return &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10}
-}
-
-// serve calls listen, which serves with server, and shuts the server down when ctx ends.
-func serve(ctx context.Context, server *http.Server, listen func() error) error {
-	failed := make(chan error, 1)
-	go func() { failed <- listen() }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-	defer cancel()
-	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	return server.Close()
 }

@@ -25,6 +25,7 @@ type Flags struct {
 	web           *web.FlagConfig
 	telemetryPath string
 	noSelfMetrics bool
+	maxRequests   int
 	configFile    string
 	actions       actionFlags
 
@@ -47,6 +48,7 @@ func AddFlags(app *kingpin.Application) *Flags {
 	f := &Flags{Machine: machine.AddFlags(app), web: kingpinflag.AddFlags(app, ":10555")}
 	app.Flag("web.telemetry-path", "Path of the metrics.").Default("/metrics").StringVar(&f.telemetryPath)
 	app.Flag("web.disable-exporter-metrics", "Leave out the go_ and process_ metrics of the exporter itself.").BoolVar(&f.noSelfMetrics)
+	app.Flag("web.max-requests", "Most scrapes that may collect at once. Overlapping scrapes share their reads.").Default("100").IntVar(&f.maxRequests)
 	app.Flag("log.level", "Lowest level that is logged: "+strings.Join(logging.Levels, ", ")+".").Default("info").EnumVar(&f.LogLevel, logging.Levels...)
 	app.Flag("log.format", "Format of the log: logfmt or json.").Default("logfmt").EnumVar(&f.LogFormat, logging.Formats...)
 	app.Flag("config.file", "Configuration file, with desired state and tokens. SIGHUP reloads it.").PlaceHolder("PATH").StringVar(&f.configFile)
@@ -72,6 +74,8 @@ func (f *Flags) validate() error {
 	switch {
 	case f.timeout <= 0:
 		return errors.New("--collector.timeout must be above 0")
+	case f.maxRequests <= 0:
+		return errors.New("--web.max-requests must be above 0")
 	case f.toolInterval <= 0:
 		return errors.New("--firmware-tools.interval must be above 0")
 	case !strings.HasPrefix(f.telemetryPath, "/") || strings.HasPrefix(f.telemetryPath, "/-/"):

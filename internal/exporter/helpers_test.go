@@ -26,6 +26,7 @@ import (
 type served struct {
 	t       *testing.T
 	handler http.Handler
+	server  *http.Server
 
 	mu  sync.Mutex
 	log bytes.Buffer
@@ -78,6 +79,7 @@ func serveHost(t *testing.T, h host.Host, args ...string) *served {
 	must(t, err)
 	s.handler, err = e.Handler()
 	must(t, err)
+	s.server = e.metricsServer(s.handler)
 	e.inventory.Start(t.Context())
 	for s.request(http.MethodGet, "/-/ready").Code != http.StatusOK {
 		time.Sleep(time.Millisecond)

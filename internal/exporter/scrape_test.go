@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/go-kit/log"
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
 )
@@ -136,6 +138,11 @@ func TestRoutes(t *testing.T) {
 			t.Errorf("%s %s: got %d %.200q", c.method, c.target, response.Code, body)
 		}
 	}
+
+	protobuf := s.request(http.MethodGet, "/m?name[]=mlnx_devices", "Accept", "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited")
+	var family dto.MetricFamily
+	must(t, expfmt.NewDecoder(protobuf.Body, expfmt.NewFormat(expfmt.TypeProtoDelim)).Decode(&family))
+	scraped{family.GetName(): &family}.expect(t, map[string]float64{"devices": 8})
 
 	reader, err := gzip.NewReader(s.request(http.MethodGet, "/m", "Accept-Encoding", "gzip").Body)
 	must(t, err)

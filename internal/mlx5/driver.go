@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -21,6 +22,9 @@ import (
 // Driver reads and writes the ports of one host.
 type Driver struct {
 	host host.Host
+	// naming lets one port at a time have a buffer waiting for its counter names, which
+	// can be most of a megabyte. The kernel serves these calls one at a time anyway.
+	naming sync.Mutex
 }
 
 // New makes a Driver.

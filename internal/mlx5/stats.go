@@ -148,6 +148,8 @@ func (s *Stats) names() ([]byte, error) {
 	if count == 0 {
 		return nil, fmt.Errorf("no counters: %w", nic.ErrAbsent)
 	}
+	s.driver.naming.Lock()
+	defer s.driver.naming.Unlock()
 	names := make([]byte, count*host.StatNameLen)
 	return names, s.driver.host.Ethtool.StatNames(s.name, names)
 }

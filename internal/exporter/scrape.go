@@ -2,10 +2,12 @@ package exporter
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,65 +16,56 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/version"
-	"github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
 )
 
-// Handler gives the routes of the metrics listener. None of them changes anything.
-func (e *Exporter) Handler() (http.Handler, error) {
+// scrapeHandler serves the metrics, compressed if the scraper takes that.
+func (e *Exporter) scrapeHandler() (http.Handler, error) {
 	// promhttp's own gzip costs more than all the rest of a scrape.
 	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
 	if err != nil {
 		return nil, err
 	}
-	landing, err := web.NewLandingPage(web.LandingConfig{
-		Name:        Program,
-		Description: "Prometheus exporter for ConnectX NICs. Source: " + string(e.inventory.Host.Source),
-		Version:     version.Info(),
-		Profiling:   "false",
-		Links:       []web.LandingLinks{{Address: e.flags.telemetryPath, Text: "Metrics"}},
-	})
-	if err != nil {
-		return nil, err
-	}
-	routes := map[string]http.Handler{
-		"/":          landing,
-		"/-/healthy": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "Healthy") }),
-		"/-/ready":   http.HandlerFunc(e.serveReady),
-	}
-	routes[e.flags.telemetryPath] = compress(http.HandlerFunc(e.serveMetrics))
-
+	collecting := make(chan struct{}, e.flags.maxRequests)
+	compressed := compress(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { e.serveMetrics(w, r, collecting) }))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch route := routes[r.URL.Path]; {
-		case route == nil:
-			http.NotFound(w, r)
-		case r.Method != http.MethodGet && r.Method != http.MethodHead:
-			w.Header().Set("Allow", "GET, HEAD")
-			http.Error(w, "This listener only reads.", http.StatusMethodNotAllowed)
-		default:
-			route.ServeHTTP(w, r)
+		if !strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+			compressed(w, r)
+			return
 		}
+		// A compressor is far larger than its output, so it is not kept waiting for a slow scraper.
+		held := &heldResponse{ResponseWriter: w}
+		compressed(held, r)
+		_, _ = held.body.WriteTo(w)
 	}), nil
 }
 
-func (e *Exporter) serveReady(w http.ResponseWriter, _ *http.Request) {
-	if !e.inventory.Ready() {
-		http.Error(w, "Not every background source has been tried yet.", http.StatusServiceUnavailable)
-		return
-	}
-	fmt.Fprintln(w, "Ready")
+// heldResponse keeps the body in memory.
+type heldResponse struct {
+	http.ResponseWriter
+	body bytes.Buffer
 }
 
-func (e *Exporter) serveMetrics(w http.ResponseWriter, r *http.Request) {
+func (h *heldResponse) Write(data []byte) (int, error) { return h.body.Write(data) }
+
+// serveMetrics has a place in collecting only while it collects, so a scraper that reads slowly keeps no other out.
+func (e *Exporter) serveMetrics(w http.ResponseWriter, r *http.Request, collecting chan struct{}) {
 	query := r.URL.Query()
 	only := query["collect[]"]
 	if err := e.collectors.Check(only); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	select {
+	case collecting <- struct{}{}:
+	default:
+		http.Error(w, fmt.Sprintf("%d scrapes are in flight, the most that --web.max-requests allows.", cap(collecting)), http.StatusServiceUnavailable)
+		return
+	}
 	batch := e.collectors.Scrape(r.Context(), scrapeTimeout(e.flags.timeout, r.Header), only)
+	<-collecting
+
 	if format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...); format.FormatType() == expfmt.TypeTextPlain && !query.Has("name[]") {
 		w.Header().Set("Content-Type", string(format))
 		w.Header().Add("Vary", "Accept")

@@ -1,0 +1,63 @@
+package exporter
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/common/version"
+	"github.com/prometheus/exporter-toolkit/web"
+)
+
+// sendTimeout is how long a scraper gets to take its answer.
+const sendTimeout = 30 * time.Second
+
+func (e *Exporter) metricsServer(handler http.Handler) *http.Server {
+	server := newServer(handler)
+	server.ReadTimeout, server.WriteTimeout = headerTimeout, e.flags.timeout+sendTimeout
+	return server
+}
+
+// Handler gives the routes of the metrics listener. None of them changes anything.
+func (e *Exporter) Handler() (http.Handler, error) {
+	scrape, err := e.scrapeHandler()
+	if err != nil {
+		return nil, err
+	}
+	landing, err := web.NewLandingPage(web.LandingConfig{
+		Name:        Program,
+		Description: "Prometheus exporter for ConnectX NICs. Source: " + string(e.inventory.Host.Source),
+		Version:     version.Info(),
+		Profiling:   "false",
+		Links:       []web.LandingLinks{{Address: e.flags.telemetryPath, Text: "Metrics"}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	routes := map[string]http.Handler{
+		"/":          landing,
+		"/-/healthy": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "Healthy") }),
+		"/-/ready":   http.HandlerFunc(e.serveReady),
+	}
+	routes[e.flags.telemetryPath] = scrape
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch route := routes[r.URL.Path]; {
+		case route == nil:
+			http.NotFound(w, r)
+		case r.Method != http.MethodGet && r.Method != http.MethodHead:
+			w.Header().Set("Allow", "GET, HEAD")
+			http.Error(w, "This listener only reads.", http.StatusMethodNotAllowed)
+		default:
+			route.ServeHTTP(w, r)
+		}
+	}), nil
+}
+
+func (e *Exporter) serveReady(w http.ResponseWriter, _ *http.Request) {
+	if !e.inventory.Ready() {
+		http.Error(w, "Not every background source has been tried yet.", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "Ready")
+}
