@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [system, guest, bench]
+  build-tags: [system, guest]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nolintlint, unconvert, unparam, usestdlibvars, wastedassign]

@@ -12,7 +12,7 @@ BUILD   := CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)'
 SCENARIO ?= healthy
 LISTEN   ?= 127.0.0.1:10555
 
-.PHONY: build demo demo-stack test test-system test-tools generate clean
+.PHONY: build demo demo-stack test test-system test-tools bench bench-fleet soak generate clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
@@ -33,6 +33,16 @@ test-system: test-tools
 
 test-tools:
 	test/tools.sh
+
+# The benchmarks and the long soak. docs/performance.md has their figures.
+bench: test-tools
+	$(GO) test -tags system -timeout 1h -run '^$$' -bench Scrape -benchtime 1x -v ./test/lab
+
+bench-fleet: test-tools
+	$(GO) test -tags system -timeout 1h -run '^$$' -bench Fleet -benchtime 1x -v ./test/fleet
+
+soak:
+	$(GO) test -tags system -race -timeout 20m -count 1 -v ./test/soak -soak.for=10m
 
 # Rewrites the files that are made from the source. `make test` fails while one is stale.
 generate:
