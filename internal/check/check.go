@@ -1,0 +1,240 @@
+// Package check judges the readings of a host's ports, and names the likely cause and cure of each fault.
+// It judges by the limits that the alert rules use, and does no I/O.
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/activity"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+	"github.com/mlnx-exporter/mlnx_exporter/mixin"
+)
+
+// Reading is a value, or why there is none.
+type Reading[T any] struct {
+	Value T
+	Err   error
+}
+
+// OK says that Value can be used.
+func (r Reading[T]) OK() bool { return r.Err == nil || errors.Is(r.Err, nic.ErrPartial) }
+
+// Known gives the value, or nil where there is none.
+func (r Reading[T]) Known() *T {
+	if r.OK() {
+		return &r.Value
+	}
+	return nil
+}
+
+// ErrStuck says that a call into the driver did not come back.
+var ErrStuck = fmt.Errorf("the driver does not answer: %w", context.DeadlineExceeded)
+
+// Facts is all that was read of one port.
+type Facts struct {
+	nic.Port
+	// Required says that the port must have a link, although it may never have had one.
+	Required bool
+
+	Link         Reading[nic.Link]
+	RDMA         Reading[nic.RDMAPort]
+	Health       Reading[[]nic.HealthReporter]
+	Temperatures Reading[[]nic.Temperature]
+	// PCIe is from the end of the sample, and EarlierPCIe from its start.
+	PCIe, EarlierPCIe Reading[nic.PCIe]
+	Module            Reading[nic.Module]
+	Phy               Reading[nic.Phy]
+	Firmware          Reading[nic.Firmware]
+	Mlxconfig         Reading[nic.Mlxconfig]
+	QoS               Reading[nic.PortQoS]
+	ECN               Reading[nic.ECN]
+	Neighbor          Reading[nic.Neighbor]
+	Totals            Reading[activity.Sample]
+	Activity          Reading[activity.Activity]
+	// Drift compares the port with its desired state. Each setting begins with its section, as in "qos.pfc".
+	Drift Reading[[]nic.Comparison]
+}
+
+func (f *Facts) up() bool { return f.Link.Value.Up != nil && *f.Link.Value.Up }
+
+// Status is how a check ended.
+type Status string
+
+// The statuses.
+const (
+	Skipped Status = "skipped"
+	Pass    Status = "pass"
+	Warn    Status = "warn"
+	Fail    Status = "fail"
+)
+
+// Statuses lists them from the least to the most serious.
+var Statuses = []Status{Skipped, Pass, Warn, Fail}
+
+// Cause is where a fault most likely lies.
+type Cause string
+
+// The causes.
+const (
+	Host   Cause = "host"
+	Fabric Cause = "fabric"
+	Cable  Cause = "cable"
+)
+
+// Verdict is one finding.
+type Verdict struct {
+	Status  Status `json:"status"`
+	Summary string `json:"summary"`
+	// The rest is set for a warning or a failure. Command mends the fault or, where that takes hands, shows more.
+	Cause   Cause  `json:"cause,omitempty"`
+	Advice  string `json:"advice,omitempty"`
+	Command string `json:"command,omitempty"`
+}
+
+// Result is a verdict of one check on one port. A verdict on the whole host names no port.
+type Result struct {
+	Check  string `json:"check"`
+	Device string `json:"device,omitempty"`
+	PCI    string `json:"pci,omitempty"`
+	Verdict
+}
+
+// subject is a port under judgement. Its checks add their verdicts to it.
+type subject struct {
+	*Facts
+	all      []*Facts
+	limits   mixin.Limits
+	verdicts []Verdict
+}
+
+type definition struct {
+	name  string
+	judge func(*subject)
+	// perCard marks what is the same on all ports of a card.
+	perCard bool
+}
+
+var definitions = []definition{
+	{name: "link", judge: link},
+	{name: "link-flaps", judge: flaps},
+	{name: "health", judge: health},
+	{name: "temperature", judge: temperature},
+	{name: "pcie", judge: pcie},
+	{name: "cable", judge: cable},
+	{name: "bit-errors", judge: bitErrors},
+	{name: "firmware", judge: firmware, perCard: true},
+	{name: "mlxconfig", judge: mlxconfig, perCard: true},
+	{name: "qos", judge: qos},
+	{name: "ecn", judge: ecn},
+	{name: "desired", judge: desired},
+	{name: "switch", judge: switchAgreement},
+	{name: "pause", judge: pause},
+	{name: "congestion", judge: congestion},
+	{name: "drops", judge: drops},
+	{name: "retransmits", judge: retransmits},
+}
+
+// Names lists the checks in the order in which they run.
+func Names() []string {
+	var names []string
+	for _, d := range definitions {
+		names = append(names, d.name)
+	}
+	return names
+}
+
+// Run judges the ports, check by check. Peers are only compared with.
+func Run(ports, peers []*Facts, limits mixin.Limits) []Result {
+	var results []Result
+	all := slices.Concat(ports, peers)
+	for _, d := range definitions {
+		for _, port := range ports {
+			if d.perCard && port != SpeaksFor(ports, port.Card) {
+				continue
+			}
+			s := &subject{Facts: port, all: all, limits: limits}
+			d.judge(s)
+			for _, verdict := range s.verdicts {
+				results = append(results, Result{d.name, port.Name(), port.PCI, verdict})
+			}
+		}
+	}
+	if !slices.ContainsFunc(all, func(f *Facts) bool { return f.up() || f.Link.Value.Up == nil }) {
+		results = slices.Insert(results, 0, Result{Check: "link", Verdict: Verdict{
+			Fail, "no port of this host has a link", Cable, "Check the cables, and that the interfaces are set up.", "mlnxctl link",
+		}})
+	}
+	return results
+}
+
+// SpeaksFor gives the port through which a card is judged: its first PF, else its first port.
+func SpeaksFor(ports []*Facts, card string) (first *Facts) {
+	for _, port := range ports {
+		if port.Card == card && (first == nil || first.Kind != nic.PF && port.Kind == nic.PF) {
+			first = port
+		}
+	}
+	return first
+}
+
+// Worst gives the most serious status, which is Skipped where nothing could be checked.
+func Worst(results []Result) Status {
+	worst := 0
+	for _, result := range results {
+		worst = max(worst, slices.Index(Statuses, result.Status))
+	}
+	return Statuses[worst]
+}
+
+// fault is a kind of finding. In its command, {port} is the port's name and {pci} its PCI address.
+type fault struct {
+	cause           Cause
+	advice, command string
+}
+
+func (s *subject) report(status Status, f fault, format string, args ...any) {
+	command := strings.NewReplacer("{port}", s.Name(), "{pci}", s.PCI).Replace(f.command)
+	s.verdicts = append(s.verdicts, Verdict{status, fmt.Sprintf(format, args...), f.cause, f.advice, command})
+}
+
+// otherwise gives the check's verdict where it has made none so far.
+func (s *subject) otherwise(status Status, format string, args ...any) {
+	if len(s.verdicts) == 0 {
+		s.verdicts = append(s.verdicts, Verdict{Status: status, Summary: fmt.Sprintf(format, args...)})
+	}
+}
+
+var unreadable = fault{Host, "The driver or the firmware is in trouble; the kernel's log says more.", "dmesg | grep {pci}"}
+
+// has says whether a reading can be judged, and otherwise gives the verdict. What this user or host
+// cannot read is skipped; what should be readable and is not is a finding.
+func has[T any](s *subject, r Reading[T]) bool {
+	switch cause := nic.CauseOf(r.Err); {
+	case r.OK():
+		return true
+	case errors.Is(r.Err, ErrStuck):
+		s.report(Fail, unreadable, "%v", r.Err)
+	case errors.Is(r.Err, nic.ErrAbsent), errors.Is(r.Err, nic.ErrBusy),
+		cause == nic.CausePermission, cause == nic.CauseLockdown, cause == nic.CauseBadOutput:
+		s.otherwise(Skipped, "%v", r.Err)
+	default:
+		s.report(Warn, unreadable, "cannot be read: %v", r.Err)
+	}
+	return false
+}
+
+// inUse skips a port without a link: the link check speaks for it.
+func (s *subject) inUse() bool {
+	if s.Link.Value.Up != nil && !s.up() {
+		s.otherwise(Skipped, "the port has no link")
+		return false
+	}
+	return true
+}
+
+// above says whether a value is known and beyond a limit.
+func above(value *float64, limit float64) bool { return value != nil && *value > limit }

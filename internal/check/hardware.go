@@ -1,0 +1,118 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+func health(s *subject) {
+	if !has(s, s.Health) {
+		return
+	}
+	for _, reporter := range s.Health.Value {
+		switch {
+		case reporter.Healthy:
+		case reporter.Name == "fw_fatal":
+			s.report(Fail, fault{Host, "The firmware failed and the driver has not recovered it. Drain the node and reset the card.", "mlnxctl reset {port}"},
+				"the health reporter fw_fatal is in error")
+		default:
+			s.report(Warn, unreadable, "the health reporter %s is in error", reporter.Name)
+		}
+	}
+	s.otherwise(Pass, "all health reporters are healthy")
+}
+
+var airflow = fault{Host, "Check the fans, the airflow over the card, and the air at the inlet.", "mlnxctl link {port}"}
+
+func temperature(s *subject) {
+	if !has(s, s.Temperatures) {
+		return
+	}
+	for _, sensor := range s.Temperatures.Value {
+		switch {
+		case sensor.Sensor != nic.SensorASIC:
+		case sensor.Celsius >= s.limits.ChipCriticalCelsius:
+			s.report(Fail, airflow, "the chip is overheating at %.0f °C; the limit is %.0f °C", sensor.Celsius, s.limits.ChipCriticalCelsius)
+		case sensor.Celsius >= s.limits.ChipWarningCelsius:
+			s.report(Warn, airflow, "the chip runs hot at %.0f °C; it is critical from %.0f °C", sensor.Celsius, s.limits.ChipCriticalCelsius)
+		default:
+			s.otherwise(Pass, "the chip is at %.0f °C", sensor.Celsius)
+		}
+	}
+	s.otherwise(Skipped, "the chip has no sensor")
+}
+
+const secondsPerHour = 3600
+
+// keepsHappening says whether the events of a sample exceed an hourly limit. One event in a few seconds is no rate.
+func (s *subject) keepsHappening(events *float64, perHour float64) bool {
+	return above(events, 1) && above(s.Activity.Value.Rate(events), perHour/secondsPerHour)
+}
+
+func pcie(s *subject) {
+	if !has(s, s.PCIe) {
+		return
+	}
+	slot := fault{Host, "Check that the slot and riser suit the card, reseat it, and check the BIOS's PCIe settings.", "lspci -vv -s {pci}"}
+	link := s.PCIe.Value
+	for _, severity := range []string{"fatal", "nonfatal"} {
+		if count := link.Errors[severity]; count > 0 {
+			s.report(Warn, slot, "%d %s PCIe errors since the boot", count, severity)
+		}
+	}
+	if earlier, ok := s.EarlierPCIe.Value.Errors["correctable"]; ok {
+		if rise := float64(link.Errors["correctable"]) - float64(earlier); s.keepsHappening(&rise, s.limits.PCIeCorrectableErrorsPerHour) {
+			s.report(Warn, slot, "%.0f correctable PCIe errors during the sample", rise)
+		}
+	}
+	if link.Width == nil || link.MaxWidth == nil || link.Transfers == nil || link.MaxTransfers == nil {
+		s.otherwise(Skipped, "the kernel does not know the link's width and speed")
+		return
+	}
+	describe := func(width int, transfers float64) string { return fmt.Sprintf("x%d at %g GT/s", width, transfers/1e9) }
+	actual := describe(*link.Width, *link.Transfers)
+	if *link.Width < *link.MaxWidth || *link.Transfers < *link.MaxTransfers {
+		s.report(Warn, slot, "the PCIe link is degraded: %s, and the card can do %s", actual, describe(*link.MaxWidth, *link.MaxTransfers))
+	}
+	s.otherwise(Pass, "%s", actual)
+}
+
+const pendingAdvice = "The next reset or reboot, planned or not, puts it in force. Drain the node and reset the card."
+
+var pendingReset = fault{Host, pendingAdvice, "mlnxctl reset {port}"}
+
+func firmware(s *subject) {
+	if !has(s, s.Firmware) {
+		return
+	}
+	version := s.Firmware.Value
+	pending, known := version.UpdatePending()
+	if pending {
+		s.report(Warn, pendingReset, "a firmware update is pending: %s runs, and %s waits in flash", version.Version, version.StoredVersion)
+	}
+	if !known {
+		s.otherwise(Skipped, "%s runs; the version in flash cannot be read", version.Version)
+	}
+	s.otherwise(Pass, "%s runs and is in flash", version.Version)
+}
+
+func mlxconfig(s *subject) {
+	if !has(s, s.Mlxconfig) {
+		return
+	}
+	const shown = 4
+	names, known := s.Mlxconfig.Value.Pending()
+	if more := len(names) - shown; more > 0 {
+		names = append(slices.Clip(names[:shown]), fmt.Sprintf("%d more", more))
+	}
+	if len(names) > 0 {
+		s.report(Warn, pendingReset, "mlxconfig changes are pending: %s", strings.Join(names, ", "))
+	}
+	if !known {
+		s.otherwise(Skipped, "this firmware does not tell its current values")
+	}
+	s.otherwise(Pass, "no change is pending")
+}

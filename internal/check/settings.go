@@ -1,0 +1,253 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/activity"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+// setFlags has the flag of "mlnxctl SECTION set" for each setting whose flag is not its name with hyphens.
+var setFlags = map[string]string{
+	"tc_bandwidth": "tcbw", "prio_buffer": "prio2buffer", "stall_timeout_ms": "stall-timeout",
+	"global_pause.rx": "pause-rx", "global_pause.tx": "pause-tx",
+}
+
+// setCommand gives the command that gives a section's settings their wanted values.
+func setCommand(section string, differences []nic.Comparison) string {
+	words := []string{"mlnxctl", section, "set", "{port}"}
+	for _, d := range differences {
+		flag, special := setFlags[d.Setting]
+		if !special {
+			flag = strings.ReplaceAll(d.Setting, "_", "-")
+		}
+		switch dscp, isDSCP := strings.CutPrefix(d.Setting, "dscp."); {
+		case section == "ecn", section == "config":
+			words = append(words, d.Setting+"="+d.To)
+		case isDSCP:
+			words = append(words, "--dscp="+dscp+":"+d.To)
+		case d.Setting == "up":
+			words = append(words, map[string]string{"true": "--up", "false": "--down"}[d.To])
+		default:
+			words = append(words, "--"+flag+"="+d.To)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func differing(comparisons []nic.Comparison) []nic.Comparison {
+	return slices.DeleteFunc(comparisons, func(c nic.Comparison) bool { return c.Match != nic.Differs })
+}
+
+func describe(differences []nic.Comparison) string {
+	var words []string
+	for _, d := range differences {
+		words = append(words, fmt.Sprintf("%s is %s, not %s", d.Setting, d.From, d.To))
+	}
+	return strings.Join(words, "; ")
+}
+
+// minPeers is the least number of ports that make a majority worth the name.
+const minPeers = 3
+
+// declared gives the comparisons with one section of the desired state, without the section's name.
+func (s *subject) declared(section string) (comparisons []nic.Comparison) {
+	for _, c := range s.Drift.Value {
+		if setting, ok := strings.CutPrefix(c.Setting, section+"."); ok {
+			c.Setting = setting
+			comparisons = append(comparisons, c)
+		}
+	}
+	return comparisons
+}
+
+// peerDiffs compares, for each section, a port with the one that serves as its model.
+var peerDiffs = map[string]func(model, port *Facts) []nic.Comparison{
+	"qos": func(model, port *Facts) []nic.Comparison {
+		q := model.QoS.Value
+		return nic.QoS{Trust: q.Trust, PFC: q.PFC, PrioTC: q.PrioTC, TSA: q.TSA, TCBandwidth: q.TCBandwidth}.Diff(port.QoS.Value.QoS)
+	},
+	"ecn": func(model, port *Facts) []nic.Comparison { return model.ECN.Value.Diff(port.ECN.Value) },
+}
+
+// outlier gives a port's differences from the settings that most of its like share: the ports of the same
+// board and speed that have a link. A section that the config file declares for the port is judged by that alone.
+func (s *subject) outlier(section string) (differences []nic.Comparison, agreeing int) {
+	if len(s.declared(section)) > 0 {
+		return nil, 0
+	}
+	diff := peerDiffs[section]
+	speed := func(f *Facts) string { return fmt.Sprint(f.Link.Value.Speed) }
+	peers := slices.DeleteFunc(slices.Clone(s.all), func(f *Facts) bool {
+		return !f.up() || f.PSID != s.PSID || f.Kind != s.Kind || f.LinkLayer != s.LinkLayer || speed(f) != speed(s.Facts)
+	})
+	for _, model := range peers {
+		agreeing = 0
+		for _, peer := range peers {
+			comparisons := diff(model, peer)
+			if len(comparisons) > 0 && !slices.ContainsFunc(comparisons, func(c nic.Comparison) bool { return c.Match != nic.Same }) {
+				agreeing++
+			}
+		}
+		if agreeing >= minPeers && 2*agreeing > len(peers) {
+			return differing(diff(model, s.Facts)), agreeing
+		}
+	}
+	return nil, 0
+}
+
+func (s *subject) judgeByPeers(section, title string) {
+	if differences, agreeing := s.outlier(section); len(differences) > 0 {
+		s.report(Warn, fault{Host, "The port missed a rollout, or lost its settings when the driver was loaded. " +
+			"If it differs by design, declare that in a config file and pass --config.file.", setCommand(section, differences)},
+			"%s drift from %d like ports: %s", title, agreeing, describe(differences))
+	}
+}
+
+func qos(s *subject) {
+	if !s.inUse() || !has(s, s.QoS) {
+		return
+	}
+	s.judgeByPeers("qos", "QoS")
+	q := s.QoS.Value
+	if q.PFC == nil {
+		s.otherwise(Skipped, "the port has no PFC settings")
+		return
+	}
+	if *q.PFC != 0 {
+		s.judgeLossless(q.QoS)
+	}
+	s.otherwise(Pass, "trust %s, PFC on %s", q.Trust, q.PFC)
+}
+
+// judgeLossless looks for what defeats a port's PFC.
+func (s *subject) judgeLossless(q nic.QoS) {
+	if q.GlobalPause.On() {
+		s.report(Warn, fault{Host, "Global pause stops every priority at once.", "mlnxctl qos set {port} --pause-rx=false --pause-tx=false"},
+			"PFC and global pause are both on")
+	}
+	marking := fault{Host, "Mark RoCE traffic with a DSCP that maps to a lossless priority.", "mlnxctl qos {port}"}
+	if dscp, ok := LosslessDSCP(q); ok {
+		marking.command = fmt.Sprint("mlnxctl qos set {port} --tos=", dscp<<2)
+	} else if q.Trust == nic.TrustDSCP && len(q.DSCP) == nic.NumDSCP {
+		s.report(Warn, marking, "no DSCP maps to a lossless priority")
+	}
+	// 0 is also what a default that nobody set reads, and most applications bring their own.
+	if tos := s.RDMA.Value.ToS; tos != nil && *tos != 0 {
+		if priority, known := q.DSCP[*tos>>2]; known && !q.PFC.Has(priority) {
+			s.report(Warn, marking, "the default ToS %d puts RoCE on priority %d, which has no PFC", *tos, priority)
+		}
+	}
+	// A bond's RDMA counters cover all members. RDMA within one port never reaches the wire, so the lossy priorities must show the excess too.
+	sample := s.Activity.Value
+	for _, direction := range []nic.Direction{nic.TX, nic.RX} {
+		rdma := sample.RDMABytes(direction)
+		if rdma == nil || s.Bond != "" {
+			continue
+		}
+		excess, lossy := *rdma, 0.0
+		for _, bytes := range sample.Each(activity.Select{Kind: nic.PriorityBytes, Direction: direction}) {
+			if priority, _ := strconv.Atoi(bytes.Priority); q.PFC.Has(priority) {
+				excess -= bytes.Value
+			} else {
+				lossy += bytes.Value
+			}
+		}
+		// The two sets of counters are read moments apart, which at line rate is worth more than the limit.
+		const skew = 0.05
+		if rate := sample.Rate(new(min(excess, lossy))); above(rate, s.limits.LossyRoCEBytesPerSecond) && excess > skew**rdma {
+			if direction == nic.RX {
+				marking = fault{Fabric, "The sender, or a switch on the way, marks it for another priority.", watch}
+			}
+			s.report(Warn, marking, "%.1f Gbit/s of RoCE (%s) runs outside the lossless priorities", *rate*8/1e9, direction)
+		}
+	}
+}
+
+// LosslessDSCP gives a DSCP that the port maps to a priority with PFC: the customary 26 if that is one, else the lowest.
+func LosslessDSCP(q nic.QoS) (int, bool) {
+	const customary = 26
+	for _, dscp := range append([]int{customary}, slices.Sorted(maps.Keys(q.DSCP))...) {
+		if priority, known := q.DSCP[dscp]; known && q.PFC != nil && q.PFC.Has(priority) {
+			return dscp, true
+		}
+	}
+	return 0, false
+}
+
+// ecn does not take "off" for a fault: some fabrics run without DCQCN. It is one when the other side uses it.
+func ecn(s *subject) {
+	if !s.inUse() || !has(s, s.ECN) {
+		return
+	}
+	s.judgeByPeers("ecn", "ECN")
+	np, rp := s.ECN.Value.NP.Enabled, s.ECN.Value.RP.Enabled
+	if ignored := s.Activity.Value.Named("rp_cnp_ignored"); above(ignored, 0) {
+		f := fault{Host, "Switch the reaction point on for the priority that carries RoCE.", "mlnxctl ecn {port}"}
+		if pfc := s.QoS.Value.PFC; pfc != nil && rp != nil && *pfc&^*rp != 0 {
+			f.command = "mlnxctl ecn set {port} rp.enabled=" + (*pfc | *rp).String()
+		}
+		s.report(Warn, f, "the port ignored %.0f congestion notifications during the sample", *ignored)
+	}
+	if np != nil && rp != nil {
+		s.otherwise(Pass, "notifies on priority %s, reacts on %s", np, rp)
+	}
+	s.otherwise(Pass, "this driver has no switch for each priority")
+}
+
+func desired(s *subject) {
+	if !has(s, s.Drift) {
+		return
+	}
+	for _, section := range []string{"link", "qos", "ecn", "mlxconfig", "firmware"} {
+		differences := differing(s.declared(section))
+		if len(differences) == 0 {
+			continue
+		}
+		f := fault{Host, "The port is not as the config file declares it.", setCommand(strings.TrimPrefix(section, "mlx"), differences)}
+		switch {
+		case section == "firmware":
+			f.command = "mlnxctl firmware burn {port} IMAGE"
+		case section == "link" && slices.ContainsFunc(differences, func(c nic.Comparison) bool { return c.Setting == "speed" }):
+			f = badCable
+		}
+		s.report(Warn, f, "%s drift from the desired state: %s", section, describe(differences))
+	}
+	known := len(slices.DeleteFunc(slices.Clone(s.Drift.Value), func(c nic.Comparison) bool { return c.Match == nic.Unknown }))
+	switch unknown := len(s.Drift.Value) - known; {
+	case known == 0:
+		s.otherwise(Skipped, "none of the declared settings can be read")
+	case unknown > 0:
+		s.otherwise(Pass, "%d settings are as declared, and %d cannot be read", known, unknown)
+	default:
+		s.otherwise(Pass, "all %d settings are as declared", known)
+	}
+}
+
+func switchAgreement(s *subject) {
+	if !s.inUse() || !has(s, s.Neighbor) || !has(s, s.QoS) {
+		return
+	}
+	neighbor := s.Neighbor.Value
+	agreements := neighbor.Compare(s.QoS.Value.QoS)
+	f := fault{Fabric, "Traffic is lossless only where both ends agree. Change the switch's port, or this one if the switch is right.",
+		"mlnxctl switch-config {port}"}
+	// Where the port differs from its peers or its desired state too, it is the port that moved.
+	moved, _ := s.outlier("qos")
+	if moved = append(moved, differing(s.declared("qos"))...); len(moved) > 0 {
+		f = fault{Host, "Restore the port's QoS settings.", setCommand("qos", moved)}
+	}
+	for _, a := range agreements {
+		if a.Mismatch {
+			s.report(Warn, f, "%s mismatch with the switch %s %s: the port has %s, the switch %s", a.Setting, neighbor.Switch, neighbor.Port, a.Port, a.Switch)
+		}
+	}
+	if len(agreements) == 0 {
+		s.otherwise(Skipped, "the switch advertises no DCBX settings")
+	}
+	s.otherwise(Pass, "agrees with %s %s", neighbor.Switch, neighbor.Port)
+}
