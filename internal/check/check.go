@@ -138,19 +138,18 @@ var definitions = []definition{
 	{name: "retransmits", judge: retransmits},
 }
 
-// Names lists the checks in the order in which they run.
-func Names() []string {
-	var names []string
-	for _, d := range definitions {
-		names = append(names, d.name)
-	}
-	return names
+// Machine is what was read of a host.
+type Machine struct {
+	// Ports are judged, and Peers only compared with.
+	Ports, Peers []*Facts
+	// Counts says how many ports each entry of the desired state matches.
+	Counts []nic.Count
 }
 
-// Run judges the ports, check by check. Peers are only compared with.
-func Run(ports, peers []*Facts, limits mixin.Limits) []Result {
-	var results []Result
-	all := slices.Concat(ports, peers)
+// Run judges a machine, check by check.
+func Run(m Machine, limits mixin.Limits) []Result {
+	ports, all := m.Ports, slices.Concat(m.Ports, m.Peers)
+	results := judgeMachine(all, m.Counts)
 	for _, d := range definitions {
 		for _, port := range ports {
 			if d.perCard && port != SpeaksFor(ports, port.Card) {
@@ -163,8 +162,20 @@ func Run(ports, peers []*Facts, limits mixin.Limits) []Result {
 			}
 		}
 	}
-	if !slices.ContainsFunc(all, func(f *Facts) bool { return f.up() || f.Link.Value.Up == nil }) {
-		results = slices.Insert(results, 0, Result{Check: "link", Verdict: Verdict{
+	return results
+}
+
+func judgeMachine(ports []*Facts, counts []nic.Count) (results []Result) {
+	for _, count := range counts {
+		if count.Expected != nil && count.Matched < *count.Expected {
+			results = append(results, Result{Check: "desired", Verdict: Verdict{
+				Fail, fmt.Sprintf("ports are missing: entry %s declares %d and matches %d", count.Entry, *count.Expected, count.Matched),
+				Host, "A card is missing, has no driver, or its ports have other names.", "lspci -k -d 15b3:",
+			}})
+		}
+	}
+	if len(ports) > 0 && !slices.ContainsFunc(ports, func(f *Facts) bool { return f.up() || f.Link.Value.Up == nil }) {
+		results = append(results, Result{Check: "link", Verdict: Verdict{
 			Fail, "no port of this host has a link", Cable, "Check the cables, and that the interfaces are set up.", "mlnxctl link",
 		}})
 	}

@@ -30,6 +30,7 @@ type Flags struct {
 	// ToolTimeout bounds one run of a firmware tool.
 	ToolTimeout time.Duration
 
+	demoPorts        int
 	include, exclude string
 	virtualFunctions bool
 }
@@ -40,6 +41,7 @@ func AddFlags(app *kingpin.Application) *Flags {
 	app.Flag("demo", "Read simulated cards.").BoolVar(&f.Demo)
 	app.Flag("demo.scenario", "What happens to the simulated cards: "+strings.Join(sim.Scenarios(), ", ")+".").
 		Default(defaultScenario).HintOptions(sim.Scenarios()...).StringVar(&f.Scenario)
+	app.Flag("demo.ports", "How many ports are simulated, two to a card.").Default("8").IntVar(&f.demoPorts)
 	app.Flag("snapshot", "Read a snapshot, which is a folder or a .tar.gz.").PlaceHolder("PATH").StringVar(&f.Snapshot)
 	app.Flag("device.include", "Read only the ports whose interface, RDMA device or PCI address matches this anchored regexp.").
 		PlaceHolder("REGEXP").StringVar(&f.include)
@@ -85,9 +87,9 @@ func (f *Flags) Open() (host.Host, error) {
 	case f.Demo && f.Snapshot != "":
 		return host.Host{}, errors.New("--demo and --snapshot exclude each other")
 	case f.Demo:
-		simulated, err := sim.New(f.Scenario)
+		simulated, err := sim.New(f.Scenario, sim.WithPorts(f.demoPorts))
 		if err != nil {
-			return host.Host{}, fmt.Errorf("--demo.scenario: %w", err)
+			return host.Host{}, fmt.Errorf("--demo: %w", err)
 		}
 		return simulated.Host(), nil
 	case f.Scenario != defaultScenario:

@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/mlnx-exporter/mlnx_exporter/config"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/check"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/survey"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/table"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
+	"github.com/mlnx-exporter/mlnx_exporter/mixin"
+)
+
+const (
+	checkCommand  = "check"
+	couldNotCheck = 3
+)
+
+var checkExitCodes = map[check.Status]int{check.Pass: 0, check.Warn: 1, check.Fail: 2, check.Skipped: couldNotCheck}
+
+type checkReport struct {
+	Source  host.Source    `json:"source"`
+	Status  check.Status   `json:"status"`
+	Results []check.Result `json:"results"`
+}
+
+func (p *program) addCheck() {
+	command := p.app.Command(checkCommand, "Look for faults, and name their cause and cure. Exit code: 0 pass, 1 warn, 2 fail, 3 could not check.")
+	names := p.devices(command)
+	request := survey.Request{Parts: survey.All}
+	command.Flag("sample", "How long to watch the counters.").Default("2s").SetValue(positive(&request.Sample))
+	command.Flag("lldp-wait", lldpWaitHelp).Default("2s").SetValue(positive(&request.LLDPWait))
+	file := command.Flag("config.file", "Also compare the ports with the desired state in the exporter's config file.").PlaceHolder("FILE").String()
+	verbose := command.Flag("verbose", "Give every port's result a line of its own.").Short('v').Bool()
+	p.on(command, func(ctx context.Context) error {
+		desired, err := p.desired(*file)
+		if err != nil {
+			return err
+		}
+		s, err := p.open(nil)
+		if err != nil {
+			return err
+		}
+		counts := desired.Count(plainPorts(s.Ports()))
+		ports, err := pick(s, *names)
+		// A host that has lost all the cards which it should have has been checked, and fails.
+		if err != nil && (len(s.Ports()) > 0 || !slices.ContainsFunc(counts, func(c nic.Count) bool { return c.Expected != nil })) {
+			return err
+		}
+		machine := readMachine(ctx, s, ports, request, desired)
+		if len(*names) == 0 {
+			machine.Counts = counts
+		}
+		for _, facts := range machine.Ports {
+			facts.Required = facts.Required || len(*names) > 0
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		results := check.Run(machine, mixin.DefaultLimits())
+		status := check.Worst(results)
+		if !p.json {
+			printCheck(p.out, results, len(ports), *verbose)
+		} else if err := p.printJSON(checkReport{s.Host.Source, status, results}); err != nil {
+			return err
+		}
+		return exitCode(checkExitCodes[status])
+	})
+}
+
+// desired gives the declared state. The demo has its own, as in the exporter.
+func (p *program) desired(file string) (nic.Desired, error) {
+	loaded, err := &config.Config{}, error(nil)
+	if file != "" {
+		loaded, err = config.Load(file)
+	} else if p.machine.Demo {
+		loaded, err = config.Parse(sim.DesiredYAML(p.machine.Scenario))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return loaded.Desired, nil
+}
+
+// readMachine reads all of the ports to be judged, and of the others what they are compared in.
+func readMachine(ctx context.Context, s *survey.Survey, ports []*inventory.Port, request survey.Request, desired nic.Desired) check.Machine {
+	others := slices.DeleteFunc(slices.Clone(s.Ports()), func(port *inventory.Port) bool { return slices.Contains(ports, port) })
+	m := check.Machine{
+		Ports: s.Read(ctx, ports, request),
+		Peers: s.Read(ctx, others, survey.Request{Parts: survey.Link | survey.QoS | survey.ECN}),
+	}
+	for _, f := range m.Ports {
+		target := desired.For(f.Port)
+		f.Required = target.Link != nil && target.Link.Up != nil && *target.Link.Up
+		actual := nic.Actual{Link: f.Link.Value, QoS: f.QoS.Value.QoS, ECN: f.ECN.Value, Mlxconfig: f.Mlxconfig.Value, Firmware: f.Firmware.Value}
+		if drift := target.Drift(actual); len(drift) > 0 {
+			f.Drift = check.Reading[[]nic.Comparison]{Value: drift}
+		}
+	}
+	return m
+}
+
+// line is the results of one check that read alike.
+type line struct {
+	check.Result
+	devices, commands []string
+}
+
+// fold joins results. Passes join whatever their figures, since nobody needs to act on them.
+func fold(results []check.Result, verbose bool) (lines []*line) {
+	for _, r := range results {
+		i := slices.IndexFunc(lines, func(l *line) bool {
+			return !verbose && l.Check == r.Check && l.Status == r.Status && (l.Summary == r.Summary || r.Status == check.Pass)
+		})
+		if i < 0 {
+			i, lines = len(lines), append(lines, &line{Result: r})
+		}
+		l := lines[i]
+		if l.devices = append(l.devices, r.Device); l.Summary != r.Summary {
+			l.Summary = " "
+		}
+		if !slices.Contains(l.commands, r.Command) {
+			l.commands = append(l.commands, r.Command)
+		}
+	}
+	return lines
+}
+
+// who names a line's ports, or counts them.
+func (l *line) who() string {
+	const named = 2
+	if len(l.devices) > named {
+		return fmt.Sprint(len(l.devices), " ports")
+	}
+	return strings.Join(l.devices, ",")
+}
+
+func printCheck(w io.Writer, results []check.Result, ports int, verbose bool) {
+	lines := fold(results, verbose)
+	t := table.New("RESULT", "CHECK", "PORTS", "DETAIL")
+	var faults []*line
+	for _, l := range lines {
+		detail := l.Summary
+		if l.Cause != "" {
+			faults, detail = append(faults, l), "see below"
+		}
+		t.Row(string(l.Status), l.Check, l.who(), detail)
+	}
+	t.Print(w)
+
+	slices.SortStableFunc(faults, func(a, b *line) int {
+		return slices.Index(check.Statuses, b.Status) - slices.Index(check.Statuses, a.Status)
+	})
+	for _, l := range faults {
+		fmt.Fprintf(w, "\n%s\n", table.Line(joined(" ", strings.ToUpper(string(l.Status)), strings.Join(l.devices, ","), l.Check+":", l.Summary)))
+		details := &table.Table{Indent: indent}
+		details.Field("Likely cause:", string(l.Cause))
+		details.Field("What to do:", l.Advice)
+		for _, command := range l.commands {
+			details.Field("Run:", command)
+		}
+		details.Print(w)
+	}
+
+	counts := map[check.Status]int{}
+	for _, r := range results {
+		counts[r.Status]++
+	}
+	fmt.Fprintf(w, "\nResult: %s. Ports: %d. Checks: %d pass, %d warn, %d fail, %d skipped.\n",
+		check.Worst(results), ports, counts[check.Pass], counts[check.Warn], counts[check.Fail], counts[check.Skipped])
+}

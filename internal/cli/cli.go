@@ -1,0 +1,240 @@
+// Package cli is mlnxctl: its commands, and the text and JSON that they print.
+// Reading commands use the exporter's readers; writing commands are clients of its API.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/go-kit/log"
+	"github.com/prometheus/common/version"
+	"golang.org/x/term"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/survey"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/table"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/machine"
+)
+
+// Program is the command's name.
+const Program = "mlnxctl"
+
+// Environment is the world around one run.
+type Environment struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Getenv         func(string) string
+	// Host, if set, is read in place of the one that the flags name.
+	Host *host.Host
+}
+
+// program is one run of mlnxctl.
+type program struct {
+	env Environment
+	// out and notes are the two streams, made safe. Only top and the progress bar go past them.
+	out, notes io.Writer
+
+	app      *kingpin.Application
+	handlers map[string]func(context.Context) error
+
+	machine *machine.Flags
+	json    bool
+	timeout time.Duration
+	eye     bool
+}
+
+// exitCode ends the program without a message.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
+// Run runs mlnxctl and gives its exit code.
+func Run(ctx context.Context, args []string, env Environment) int {
+	p := newProgram(env)
+	// After --help or --version kingpin expects never to come back, and goes on parsing.
+	var ended *int
+	p.app.Terminate(func(code int) {
+		ended = &code
+		p.app.UsageWriter(io.Discard).ErrorWriter(io.Discard)
+	})
+	command, err := p.app.Parse(args)
+	switch {
+	case ended != nil:
+		return *ended
+	case err != nil:
+		err = fmt.Errorf("%w; try --help", err)
+	default:
+		err = p.handlers[command](ctx)
+	}
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	fmt.Fprintf(p.notes, "%s: error: %v\n", Program, err)
+	// For check, 1 is a warning. The arguments are searched since a bad flag can stop the parser before the command.
+	if command == checkCommand || command == "" && slices.Contains(args, checkCommand) {
+		return couldNotCheck
+	}
+	return 1
+}
+
+func newProgram(env Environment) *program {
+	p := &program{env: env, out: table.Safe(env.Stdout), notes: table.Safe(env.Stderr), handlers: map[string]func(context.Context) error{}}
+	p.app = kingpin.New(Program, "Shows, checks and changes Mellanox and NVIDIA ConnectX NICs.")
+	p.app.Version(version.Print(Program)).UsageWriter(p.out).ErrorWriter(p.notes).HelpFlag.Short('h')
+	p.app.Flag("json", "Print JSON.").Short('j').BoolVar(&p.json)
+	p.app.Flag("timeout", "How long a call into the driver may take.").Default("15s").SetValue(positive(&p.timeout))
+	p.machine = machine.AddFlags(p.app)
+
+	p.addCheck()
+	p.addTop()
+	p.addDevices()
+	p.addGIDs()
+	p.addDrops()
+	p.addLink()
+	p.addQoS()
+	p.addECN()
+	p.addConfig()
+	p.addFirmware()
+	p.addIRQ()
+	p.addBench()
+	p.addSwitchConfig()
+	p.addSnapshot()
+	p.addCompletion()
+	return p
+}
+
+func (p *program) on(command *kingpin.CmdClause, handler func(context.Context) error) {
+	p.handlers[command.FullCommand()] = handler
+}
+
+const deviceHelp = "Interface, RDMA device or PCI address."
+
+// devices adds the argument of a command that reads any number of ports.
+func (p *program) devices(command *kingpin.CmdClause) *[]string {
+	return command.Arg("device", "Interface, bond, RDMA device or PCI address. By default, every port.").HintAction(p.deviceHints).Strings()
+}
+
+// device adds the argument of a command about one port.
+func (p *program) device(command *kingpin.CmdClause) *string {
+	return command.Arg("device", deviceHelp).Required().HintAction(p.deviceHints).String()
+}
+
+// plainName keeps a name from a snapshot out of the completion script, whose compgen would expand it.
+var plainName = regexp.MustCompile(`^[\w.:-]+$`)
+
+func (p *program) deviceHints() (names []string) {
+	p.notes = io.Discard
+	s, err := p.open(nil)
+	if err != nil {
+		return nil
+	}
+	for _, port := range s.Ports() {
+		names = append(names, port.Names()...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(names, func(name string) bool { return !plainName.MatchString(name) }))))
+}
+
+// open finds the ports of the machine that the flags name. wrap, if set, stands between it and the readers.
+func (p *program) open(wrap func(host.Host) host.Host) (*survey.Survey, error) {
+	selection, err := p.machine.Selection()
+	if err != nil {
+		return nil, err
+	}
+	h := p.env.Host
+	if h == nil {
+		opened, err := p.machine.Open()
+		if err != nil {
+			return nil, err
+		}
+		h = &opened
+	}
+	if h.Source == host.Demo {
+		p.note("This is the demo: every card and every value is simulated.")
+	}
+	if wrap != nil {
+		h = new(wrap(*h))
+	}
+	// The readers' errors are printed where their values would stand, so there is nothing to log.
+	inv := inventory.New(*h, selection, log.NewNopLogger())
+	inv.Discover()
+	// The interval is how long a run of mlxlink serves both its readers.
+	options := inventory.HardwareOptions{Interval: time.Minute, Timeout: p.machine.ToolTimeout, Eye: p.eye}
+	return &survey.Survey{Inventory: inv, Hardware: inventory.NewHardware(inv, options), Timeout: p.timeout}, nil
+}
+
+var errNoPorts = errors.New("no ConnectX port found: sysfs has no device with the driver mlx5_core, " +
+	"or --device.include or --device.exclude leaves all out. To try mlnxctl without a card, use --demo")
+
+// pick gives the named ports, each once, or all.
+func pick(s *survey.Survey, names []string) ([]*inventory.Port, error) {
+	if len(s.Ports()) == 0 {
+		return nil, errNoPorts
+	}
+	if len(names) == 0 {
+		return s.Ports(), nil
+	}
+	var ports []*inventory.Port
+	for _, name := range names {
+		matched := s.Match(name)
+		if len(matched) == 0 {
+			_, err := s.Find(name)
+			return nil, err
+		}
+		for _, port := range matched {
+			if !slices.Contains(ports, port) {
+				ports = append(ports, port)
+			}
+		}
+	}
+	return ports, nil
+}
+
+func (p *program) openPorts(names []string) (*survey.Survey, []*inventory.Port, error) {
+	s, err := p.open(nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	ports, err := pick(s, names)
+	return s, ports, err
+}
+
+func (p *program) note(format string, args ...any) {
+	fmt.Fprintln(p.notes, table.Line(fmt.Sprintf(format, args...)))
+}
+
+func (p *program) printJSON(value any) error {
+	encoder := json.NewEncoder(p.out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// terminal gives the file behind a stream if that is a terminal.
+func terminal(stream any) *os.File {
+	if file, ok := stream.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return file
+	}
+	return nil
+}
+
+func (p *program) addCompletion() {
+	command := p.app.Command("completion", "Print a completion script. Load it with: source <(mlnxctl completion bash)")
+	shell := command.Arg("shell", "bash or zsh.").Required().HintOptions("bash", "zsh").Enum("bash", "zsh")
+	p.on(command, func(context.Context) error {
+		parsed, err := p.app.ParseContext(nil)
+		if err != nil {
+			return err
+		}
+		scripts := map[string]string{"bash": kingpin.BashCompletionTemplate, "zsh": kingpin.ZshCompletionTemplate}
+		return p.app.UsageForContextWithTemplate(parsed, 2, scripts[*shell])
+	})
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/check"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/survey"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/switches"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/table"
+)
+
+type switchReport struct {
+	about
+	Switch     string   `json:"switch,omitempty"`
+	SwitchPort string   `json:"switch_port,omitempty"`
+	Commands   []string `json:"commands,omitempty"`
+	Caveats    []string `json:"caveats,omitempty"`
+}
+
+func (p *program) addSwitchConfig() {
+	command := p.app.Command("switch-config", "Print the switch commands that match a port's trust and PFC.")
+	names := p.devices(command)
+	vendors := switches.Vendors()
+	vendor := command.Flag("vendor", "The switch's maker: "+strings.Join(vendors, ", ")+".").Default("h3c").Enum(vendors...)
+	name := command.Flag("interface", "The name of the switch's port. By default, what the switch says over LLDP.").PlaceHolder("NAME").String()
+	request := survey.Request{Parts: survey.QoS | survey.Link}
+	command.Flag("lldp-wait", lldpWaitHelp).Default("2s").SetValue(positive(&request.LLDPWait))
+	p.on(command, func(ctx context.Context) error {
+		switch {
+		case *name == "":
+			request.Parts |= survey.Neighbor
+		case len(*names) != 1:
+			return errors.New("--interface names the switch's port of one device; name that device")
+		}
+		return show(ctx, p, *names, view[switchReport]{
+			request: request,
+			build: func(_ *survey.Survey, t *tally, f *check.Facts) switchReport {
+				return buildSwitchReport(t, f, *vendor, table.Line(*name))
+			},
+			// Only commands go to standard output, so that it can be pasted.
+			print: func(w io.Writer, reports []switchReport) {
+				for _, r := range reports {
+					if r.Switch != "" {
+						p.note("%s: for the switch %s", r.Device, r.Switch)
+					}
+					for _, caveat := range r.Caveats {
+						p.note("%s: %s", r.Device, caveat)
+					}
+					for _, command := range r.Commands {
+						fmt.Fprintln(w, command)
+					}
+				}
+			},
+		})
+	})
+}
+
+func buildSwitchReport(t *tally, f *check.Facts, vendor, name string) switchReport {
+	r := switchReport{about: aboutPort(f.Port), Switch: f.Neighbor.Value.Switch, SwitchPort: name}
+	if heard := f.Neighbor.Value.Port; name == "" && switches.IsPortName(heard) {
+		r.SwitchPort, name = heard, heard
+	}
+	var unnamed []string
+	if name == "" {
+		name = switches.Placeholder
+		why := f.Neighbor.Err
+		if why == nil {
+			why = fmt.Errorf("the switch calls it %q", f.Neighbor.Value.Port)
+		}
+		unnamed = append(unnamed, fmt.Sprintf("replace %s, or pass --interface (%v)", name, why))
+	}
+	commands := check.Reading[[]string]{Err: f.QoS.Err}
+	if f.QoS.OK() {
+		commands.Value, commands.Err = switches.Commands(vendor, name, f.QoS.Value.QoS)
+	}
+	if take(t, &r.about, "commands", commands) != nil {
+		r.Commands, r.Caveats = commands.Value, append(unnamed, switches.Caveats(f.QoS.Value.QoS)...)
+	}
+	return r
+}

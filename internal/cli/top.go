@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/activity"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/check"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/survey"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/top"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+)
+
+func (p *program) addTop() {
+	command := p.app.Command("top", "Show live rates by port and priority: traffic, pause, CNPs and drops.")
+	m := &meter{}
+	names := p.devices(command)
+	command.Flag("interval", "Time between two readings.").Short('t').Default("1s").SetValue(positive(&m.interval))
+	command.Flag("count", "Stop after so many readings, and print plain lines.").Short('c').PlaceHolder("N").
+		SetValue(into(&m.count, numberBetween(1, math.MaxInt32)))
+	plain := command.Flag("plain", "Print plain lines even on a terminal.").Bool()
+	p.on(command, func(ctx context.Context) (err error) {
+		if m.survey, _, err = p.openPorts(*names); err != nil {
+			return err
+		}
+		if m.names = *names; m.survey.Host.Source == host.Snapshot {
+			return survey.ErrNoRates
+		}
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		frames := make(chan top.Frame)
+		go m.run(ctx, frames)
+		if screen := terminal(p.env.Stdout); screen != nil && !*plain && !p.json && m.count == 0 && p.env.Getenv("TERM") != "dumb" {
+			return top.Show(ctx, frames, screen, terminal(p.env.Stdin))
+		}
+		first := true
+		for frame := range frames {
+			if p.json {
+				err = json.NewEncoder(p.out).Encode(frame)
+			} else {
+				_, err = fmt.Fprint(p.out, frame.Lines(first))
+			}
+			if first = false; err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// meter measures the ports again and again.
+type meter struct {
+	survey   *survey.Survey
+	names    []string
+	interval time.Duration
+	// count is 0 for no end.
+	count int
+
+	last map[*inventory.Port]check.Reading[activity.Sample]
+}
+
+func (m *meter) run(ctx context.Context, frames chan<- top.Frame) {
+	defer close(frames)
+	m.measure(ctx)
+	for n := 0; (m.count == 0 || n < m.count) && survey.Sleep(ctx, m.interval); n++ {
+		frame := m.measure(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		select {
+		case frames <- frame:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// ports looks anew each time, so that top outlives a reset or a reload of the driver.
+func (m *meter) ports() (ports []*inventory.Port) {
+	m.survey.Discover()
+	if len(m.names) == 0 {
+		return m.survey.Ports()
+	}
+	var present []string
+	for _, name := range m.names {
+		if len(m.survey.Match(name)) > 0 {
+			present = append(present, name)
+		}
+	}
+	if len(present) > 0 {
+		ports, _ = pick(m.survey, present)
+	}
+	return ports
+}
+
+func (m *meter) measure(ctx context.Context) top.Frame {
+	s, ports := m.survey, m.ports()
+	samples := survey.Each(ports, func(port *inventory.Port) check.Reading[activity.Sample] { return s.Sample(ctx, port) })
+	frame := top.Frame{Source: s.Host.Source, Time: time.Now(), Ports: []top.Port{}}
+	latest := map[*inventory.Port]check.Reading[activity.Sample]{}
+	for i, port := range ports {
+		link, _ := s.Driver.LinkState(port.Port) // What cannot be read shows as unknown.
+		row := top.Port{Device: port.Name(), PCI: port.PCI, State: linkState(&link)}
+		before, seen := m.last[port]
+		if !seen {
+			before.Err = survey.Absent("new; its rates follow")
+		}
+		sample := survey.Between(before, samples[i])
+		if row.Measure(sample.Value); !sample.OK() {
+			row.Error = sample.Err.Error()
+		}
+		frame.Ports, latest[port] = append(frame.Ports, row), samples[i]
+	}
+	m.last = latest
+	return frame
+}
