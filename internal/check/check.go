@@ -100,6 +100,8 @@ type Result struct {
 	Check  string `json:"check"`
 	Device string `json:"device,omitempty"`
 	PCI    string `json:"pci,omitempty"`
+	// Card is set where the verdict holds for all ports of that card.
+	Card string `json:"card,omitempty"`
 	Verdict
 }
 
@@ -152,13 +154,17 @@ func Run(m Machine, limits mixin.Limits) []Result {
 	results := judgeMachine(all, m.Counts)
 	for _, d := range definitions {
 		for _, port := range ports {
-			if d.perCard && port != SpeaksFor(ports, port.Card) {
+			if d.perCard && port != speaksFor(ports, port.Card) {
 				continue
 			}
 			s := &subject{Facts: port, all: all, limits: limits}
 			d.judge(s)
 			for _, verdict := range s.verdicts {
-				results = append(results, Result{d.name, port.Name(), port.PCI, verdict})
+				result := Result{Check: d.name, Device: port.Name(), PCI: port.PCI, Verdict: verdict}
+				if d.perCard {
+					result.Card = port.Card
+				}
+				results = append(results, result)
 			}
 		}
 	}
@@ -182,8 +188,8 @@ func judgeMachine(ports []*Facts, counts []nic.Count) (results []Result) {
 	return results
 }
 
-// SpeaksFor gives the port through which a card is judged: its first PF, else its first port.
-func SpeaksFor(ports []*Facts, card string) (first *Facts) {
+// speaksFor gives the port through which a card is judged: its first PF, else its first port.
+func speaksFor(ports []*Facts, card string) (first *Facts) {
 	for _, port := range ports {
 		if port.Card == card && (first == nil || first.Kind != nic.PF && port.Kind == nic.PF) {
 			first = port
@@ -229,6 +235,8 @@ func has[T any](s *subject, r Reading[T]) bool {
 		return true
 	case errors.Is(r.Err, ErrStuck):
 		s.report(Fail, unreadable, "%v", r.Err)
+	case r.Err.Error() == nic.ErrAbsent.Error():
+		s.otherwise(Skipped, "this port or its driver does not offer it")
 	case errors.Is(r.Err, nic.ErrAbsent), errors.Is(r.Err, nic.ErrBusy),
 		cause == nic.CausePermission, cause == nic.CauseLockdown, cause == nic.CauseBadOutput:
 		s.otherwise(Skipped, "%v", r.Err)

@@ -111,6 +111,8 @@ func readMachine(ctx context.Context, s *survey.Survey, ports []*inventory.Port,
 type line struct {
 	check.Result
 	devices, commands []string
+	// varies says that the summary is only the first port's.
+	varies bool
 }
 
 // fold joins results. Passes join whatever their figures, since nobody needs to act on them.
@@ -123,9 +125,7 @@ func fold(results []check.Result, verbose bool) (lines []*line) {
 			i, lines = len(lines), append(lines, &line{Result: r})
 		}
 		l := lines[i]
-		if l.devices = append(l.devices, r.Device); l.Summary != r.Summary {
-			l.Summary = " "
-		}
+		l.devices, l.varies = append(l.devices, r.Device), l.varies || l.Summary != r.Summary
 		if !slices.Contains(l.commands, r.Command) {
 			l.commands = append(l.commands, r.Command)
 		}
@@ -136,22 +136,32 @@ func fold(results []check.Result, verbose bool) (lines []*line) {
 // who names a line's ports, or counts them.
 func (l *line) who() string {
 	const named = 2
-	if len(l.devices) > named {
+	switch {
+	case len(l.devices) <= named:
+		return strings.Join(l.devices, ",")
+	case l.Card != "":
+		return fmt.Sprint(len(l.devices), " cards")
+	default:
 		return fmt.Sprint(len(l.devices), " ports")
 	}
-	return strings.Join(l.devices, ",")
 }
 
 func printCheck(w io.Writer, results []check.Result, ports int, verbose bool) {
 	lines := fold(results, verbose)
 	t := table.New("RESULT", "CHECK", "PORTS", "DETAIL")
 	var faults []*line
+	var last []string
 	for _, l := range lines {
-		detail := l.Summary
+		row := []string{string(l.Status), l.Check, l.who(), l.Summary}
 		if l.Cause != "" {
-			faults, detail = append(faults, l), "see below"
+			faults, row[3] = append(faults, l), "see below"
+		} else if l.varies {
+			row[3] = l.Device + ", for one: " + l.Summary
 		}
-		t.Row(string(l.Status), l.Check, l.who(), detail)
+		if !slices.Equal(row, last) {
+			t.Row(row...)
+		}
+		last = row
 	}
 	t.Print(w)
 
