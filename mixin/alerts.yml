@@ -501,30 +501,30 @@ groups:
           runbook_url: docs/alerts.md#mlnxconfigoutlier
           summary: '{{ $labels.instance }} {{ $labels.device }} differs from most of its peers in {{ $labels.setting }}: {{ with or $labels.version $labels.trust }}{{ . }}{{ else }}{{ $value }} value{{ if gt $value 1.0 }}s{{ end }}{{ end }}'
         expr: |-
-          label_replace(count without (number, priority, point, parameter) (
-            (count_values without () ("number", mlnx_ecn_parameter))
+          label_replace(count without (point, parameter, number) (
+          (count_values without () ("number", mlnx_ecn_parameter and on (point, parameter) peers:mlnx_setting:minority{setting="dcqcn"}))
           * on (job, instance, pci, device) group_left (link_layer, psid) topk by (job, instance, pci, device) (1, port:mlnx_peer:info)
-            and on (psid, link_layer, point, parameter, number) (peers:mlnx_setting:ports{setting="dcqcn"} / on (psid, link_layer, point, parameter) group_left () sum by (psid, link_layer, point, parameter) (peers:mlnx_setting:ports{setting="dcqcn"}) < 0.5 and on (psid, link_layer, point, parameter) peers:mlnx_setting:ports{setting="dcqcn"} / on (psid, link_layer, point, parameter) group_left () sum by (psid, link_layer, point, parameter) (peers:mlnx_setting:ports{setting="dcqcn"}) >= 0.8)
+          and on (psid, link_layer, point, parameter, number) peers:mlnx_setting:minority{setting="dcqcn"}
           ), "setting", "dcqcn", "", "")
-          or label_replace(count without (number, priority, point, parameter) (
-            (count_values without () ("number", mlnx_ecn_enabled))
+          or label_replace(count without (point, priority, number) (
+          (count_values without () ("number", mlnx_ecn_enabled and on (point, priority) peers:mlnx_setting:minority{setting="ecn"}))
           * on (job, instance, pci, device) group_left (link_layer, psid) topk by (job, instance, pci, device) (1, port:mlnx_peer:info)
-            and on (psid, link_layer, point, priority, number) (peers:mlnx_setting:ports{setting="ecn"} / on (psid, link_layer, point, priority) group_left () sum by (psid, link_layer, point, priority) (peers:mlnx_setting:ports{setting="ecn"}) < 0.5 and on (psid, link_layer, point, priority) peers:mlnx_setting:ports{setting="ecn"} / on (psid, link_layer, point, priority) group_left () sum by (psid, link_layer, point, priority) (peers:mlnx_setting:ports{setting="ecn"}) >= 0.8)
+          and on (psid, link_layer, point, priority, number) peers:mlnx_setting:minority{setting="ecn"}
           ), "setting", "ecn", "", "")
-          or label_replace(count without (number, priority, point, parameter) (
-            (max without (stored_version) (mlnx_firmware_info))
+          or label_replace(count without (number) (
+          (max without (stored_version) (mlnx_firmware_info and on () peers:mlnx_setting:minority{setting="firmware"}))
           * on (job, instance, pci, device) group_left (link_layer, psid) topk by (job, instance, pci, device) (1, port:mlnx_peer:info)
-            and on (psid, link_layer, version) (peers:mlnx_setting:ports{setting="firmware"} / on (psid, link_layer) group_left () sum by (psid, link_layer) (peers:mlnx_setting:ports{setting="firmware"}) < 0.5 and on (psid, link_layer) peers:mlnx_setting:ports{setting="firmware"} / on (psid, link_layer) group_left () sum by (psid, link_layer) (peers:mlnx_setting:ports{setting="firmware"}) >= 0.8)
+          and on (psid, link_layer, version) peers:mlnx_setting:minority{setting="firmware"}
           ), "setting", "firmware", "", "")
-          or label_replace(count without (number, priority, point, parameter) (
-            (count_values without () ("number", mlnx_pfc_enabled))
+          or label_replace(count without (priority, number) (
+          (count_values without () ("number", mlnx_pfc_enabled and on (priority) peers:mlnx_setting:minority{setting="pfc"}))
           * on (job, instance, pci, device) group_left (link_layer, psid) topk by (job, instance, pci, device) (1, port:mlnx_peer:info)
-            and on (psid, link_layer, priority, number) (peers:mlnx_setting:ports{setting="pfc"} / on (psid, link_layer, priority) group_left () sum by (psid, link_layer, priority) (peers:mlnx_setting:ports{setting="pfc"}) < 0.5 and on (psid, link_layer, priority) peers:mlnx_setting:ports{setting="pfc"} / on (psid, link_layer, priority) group_left () sum by (psid, link_layer, priority) (peers:mlnx_setting:ports{setting="pfc"}) >= 0.8)
+          and on (psid, link_layer, priority, number) peers:mlnx_setting:minority{setting="pfc"}
           ), "setting", "pfc", "", "")
-          or label_replace(count without (number, priority, point, parameter) (
-            (max without (dcbx) (mlnx_qos_info))
+          or label_replace(count without (number) (
+          (max without (dcbx) (mlnx_qos_info and on () peers:mlnx_setting:minority{setting="trust"}))
           * on (job, instance, pci, device) group_left (link_layer, psid) topk by (job, instance, pci, device) (1, port:mlnx_peer:info)
-            and on (psid, link_layer, trust) (peers:mlnx_setting:ports{setting="trust"} / on (psid, link_layer) group_left () sum by (psid, link_layer) (peers:mlnx_setting:ports{setting="trust"}) < 0.5 and on (psid, link_layer) peers:mlnx_setting:ports{setting="trust"} / on (psid, link_layer) group_left () sum by (psid, link_layer) (peers:mlnx_setting:ports{setting="trust"}) >= 0.8)
+          and on (psid, link_layer, trust) peers:mlnx_setting:minority{setting="trust"}
           ), "setting", "trust", "", "")
         for: 1h
         labels:

@@ -62,10 +62,21 @@ function(config)
       ] + [
         {
           record: 'peers:mlnx_setting:ports',
-          expr: 'count by (%s) (\n%s\n)' % [promql.list(signals.peers + each.item + [each.value]), signals.withPeers(each.expr)],
+          expr: 'count by (%s) (\n%s\n)' % [promql.list(signals.peers + each.item + [each.value]), signals.withPeers(each.wrap % each.metric)],
           labels: { setting: each.setting },
         }
         for each in signals.settings
+      ] + [
+        {
+          // The rare values of the items in which most peers agree.
+          record: 'peers:mlnx_setting:minority',
+          expr: promql.format('%(share)s < 0.5\nand on (%(item)s) %(share)s >= %(majority)s', {
+            local item = promql.list(std.set(signals.peers + ['setting'] + std.flatMap(function(each) each.item, signals.settings))),
+            item: item,
+            share: 'peers:mlnx_setting:ports / on (%(item)s) group_left () sum by (%(item)s) (peers:mlnx_setting:ports)' % { item: item },
+            majority: promql.number(config.outlierMajority),
+          }),
+        },
       ],
     },
   ]

@@ -76,14 +76,6 @@ groups:
           setting: pfc
         record: peers:mlnx_setting:ports
       - expr: |-
-          count by (psid, link_layer, trust) (
-          (max without (dcbx) (mlnx_qos_info))
-          * on (job, instance, pci, device) group_left (link_layer, psid) topk by (job, instance, pci, device) (1, port:mlnx_peer:info)
-          )
-        labels:
-          setting: trust
-        record: peers:mlnx_setting:ports
-      - expr: |-
           count by (psid, link_layer, point, priority, number) (
           (count_values without () ("number", mlnx_ecn_enabled))
           * on (job, instance, pci, device) group_left (link_layer, psid) topk by (job, instance, pci, device) (1, port:mlnx_peer:info)
@@ -100,6 +92,14 @@ groups:
           setting: dcqcn
         record: peers:mlnx_setting:ports
       - expr: |-
+          count by (psid, link_layer, trust) (
+          (max without (dcbx) (mlnx_qos_info))
+          * on (job, instance, pci, device) group_left (link_layer, psid) topk by (job, instance, pci, device) (1, port:mlnx_peer:info)
+          )
+        labels:
+          setting: trust
+        record: peers:mlnx_setting:ports
+      - expr: |-
           count by (psid, link_layer, version) (
           (max without (stored_version) (mlnx_firmware_info))
           * on (job, instance, pci, device) group_left (link_layer, psid) topk by (job, instance, pci, device) (1, port:mlnx_peer:info)
@@ -107,3 +107,7 @@ groups:
         labels:
           setting: firmware
         record: peers:mlnx_setting:ports
+      - expr: |-
+          peers:mlnx_setting:ports / on (link_layer, parameter, point, priority, psid, setting) group_left () sum by (link_layer, parameter, point, priority, psid, setting) (peers:mlnx_setting:ports) < 0.5
+          and on (link_layer, parameter, point, priority, psid, setting) peers:mlnx_setting:ports / on (link_layer, parameter, point, priority, psid, setting) group_left () sum by (link_layer, parameter, point, priority, psid, setting) (peers:mlnx_setting:ports) >= 0.8
+        record: peers:mlnx_setting:minority

@@ -8,20 +8,17 @@ function(config)
     local last(name) = 'last_over_time(%s[%s])' % [name, config.memory.reading];
     { pending: promql.perCard(last(metric), info=last('mlnx_device_info')) };
 
-  // The ports that hold a rare value of an item in which most peers agree, with the number of such items.
-  local outliers(each) = promql.format(|||
-    count without (number, priority, point, parameter) (
-      %(ports)s
-      and on (%(item)s, %(value)s) (%(share)s < 0.5 and on (%(item)s) %(share)s >= %(majority)s)
-    )
-  |||, {
-    local counts = 'peers:mlnx_setting:ports{setting="%s"}' % each.setting,
-    ports: signals.withPeers(each.expr),
-    item: promql.list(signals.peers + each.item),
-    value: each.value,
-    share: '%s / on (%s) group_left () sum by (%s) (%s)' % [counts, self.item, self.item, counts],
-    majority: promql.number(config.outlierMajority),
-  });
+  // The ports that hold a minority's value, with the number of such items. Items that have no minority are dropped
+  // first: they are nearly all, and joining them would be most of the group's time.
+  local outliers(each) =
+    local minority = 'peers:mlnx_setting:minority{setting="%s"}' % each.setting;
+    local disputed = '%s and on (%s) %s' % [each.metric, promql.list(each.item), minority];
+    'count without (%s) (\n%s\nand on (%s) %s\n)' % [
+      promql.list(each.item + ['number']),
+      signals.withPeers(each.wrap % disputed),
+      promql.list(signals.peers + each.item + [each.value]),
+      minority,
+    ];
   {
     name: 'mlnx-configuration',
     interval: config.intervals.configuration,

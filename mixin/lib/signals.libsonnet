@@ -68,15 +68,15 @@ function(config) {
     past: 'max_over_time(%s[%s])' % [record, span],
   }),
 
-  // What peers are compared in. `item` names one value of a setting, and `value` is the label that holds it.
-  // count_values turns a number into such a label.
-  local numeric(metric) = 'count_values without () ("number", %s)' % metric,
+  // What peers are compared in. `item` names one value of a setting, and `value` is the label that holds it once
+  // the metric is put into `wrap`. count_values turns a number into such a label.
+  local numeric = { wrap: 'count_values without () ("number", %s)', value: 'number' },
   settings:: [
-    { setting: 'pfc', expr: numeric('mlnx_pfc_enabled'), item: ['priority'], value: 'number' },
-    { setting: 'trust', expr: 'max without (dcbx) (mlnx_qos_info)', item: [], value: 'trust' },
-    { setting: 'ecn', expr: numeric('mlnx_ecn_enabled'), item: ['point', 'priority'], value: 'number' },
-    { setting: 'dcqcn', expr: numeric('mlnx_ecn_parameter'), item: ['point', 'parameter'], value: 'number' },
-    { setting: 'firmware', expr: 'max without (stored_version) (mlnx_firmware_info)', item: [], value: 'version' },
+    numeric { setting: 'pfc', metric: 'mlnx_pfc_enabled', item: ['priority'] },
+    numeric { setting: 'ecn', metric: 'mlnx_ecn_enabled', item: ['point', 'priority'] },
+    numeric { setting: 'dcqcn', metric: 'mlnx_ecn_parameter', item: ['point', 'parameter'] },
+    { setting: 'trust', metric: 'mlnx_qos_info', item: [], wrap: 'max without (dcbx) (%s)', value: 'trust' },
+    { setting: 'firmware', metric: 'mlnx_firmware_info', item: [], wrap: 'max without (stored_version) (%s)', value: 'version' },
   ],
   peers:: config.fleetLabels + config.peerLabels,
   withPeers(expr):: promql.withLabels(expr, std.setDiff(std.set(config.peerLabels), std.set(config.hostLabels)), 'port:mlnx_peer:info'),

@@ -108,8 +108,8 @@ func checkScenarios(t *testing.T, prometheus *Prometheus, manager *Alertmanager)
 // selectors finds the exporter's metrics and the mixin's records in an expression, with their matchers.
 var selectors = regexp.MustCompile(`(\b(?:\w+:)?mlnx_[\w:]+)(\{[^}]*\})?`)
 
-// unplanted are matchers for faults that no scenario has. The metric itself must still exist.
-var unplanted = []string{`{state=~"INIT|ARMED"}`, `{bond!=""}`}
+// unplanted matches selectors for faults that no scenario has. The metric itself must still exist.
+var unplanted = regexp.MustCompile(`INIT|bond!=|:minority`)
 
 func exists(t *testing.T, prometheus *Prometheus, selector string) bool {
 	t.Helper()
@@ -121,7 +121,7 @@ func checkRuleSelectors(t *testing.T, prometheus *Prometheus) {
 	for _, rule := range rules {
 		for _, match := range selectors.FindAllStringSubmatch(rule.Expr, -1) {
 			selector := match[0]
-			if slices.Contains(unplanted, match[2]) {
+			if unplanted.MatchString(selector) {
 				selector = match[1]
 			}
 			if !exists(t, prometheus, selector) {
