@@ -111,7 +111,8 @@ var behaviours = []behaviour{
 	{name: "pause/off takes its counters away", write: globalPause(0, 0, 0), change: func(s *state) {
 		s.GlobalPause, s.PauseCounters = &nic.Pause{RX: new(false), TX: new(false)}, nil
 	}},
-	{name: "pause/one direction keeps all five", write: globalPause(0, 0, 1), change: func(s *state) { *s.GlobalPause.RX = false }},
+	{name: "pause/sending alone keeps all five", write: globalPause(0, 0, 1), change: func(s *state) { *s.GlobalPause.RX = false }},
+	{name: "pause/obeying alone keeps all five", write: globalPause(0, 1, 0), change: func(s *state) { *s.GlobalPause.TX = false }},
 	{name: "pause/autonegotiation", write: globalPause(1, 0, 0), refusal: unix.EINVAL},
 
 	{name: "stall/off", write: stallTimeout(0), change: hasTimeout(0)},
