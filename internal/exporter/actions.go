@@ -1,16 +1,83 @@
 package exporter
 
-import "github.com/alecthomas/kingpin/v2"
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/go-kit/log"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/action"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api/server"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
+)
+
+const defaultStoragePath = "/var/lib/mlnx_exporter"
 
 // actionFlags holds the flags of the write path.
 type actionFlags struct {
+	listenAddress, webConfigFile string
+	// storagePath is empty unless it is given.
 	storagePath string
 }
 
 func (f *actionFlags) add(app *kingpin.Application) {
-	app.Flag("storage.path", "Folder of the journal, backups and images. It is touched only when something may write.").
-		Default("/var/lib/mlnx_exporter").StringVar(&f.storagePath)
+	app.Flag("actions.listen-address", "Address of the write API, such as 127.0.0.1:10556 or unix:PATH. Without it the API is off.").
+		PlaceHolder("ADDRESS").StringVar(&f.listenAddress)
+	app.Flag("actions.web.config.file", "TLS settings of the write API, in the format of --web.config.file. It is needed beyond loopback.").
+		PlaceHolder("PATH").StringVar(&f.webConfigFile)
+	app.Flag("storage.path", "Folder of the journal, backups and images. It is touched only when something may write. The demo's default is a temporary folder.").
+		PlaceHolder(defaultStoragePath).StringVar(&f.storagePath)
 }
 
-// setUpActions prepares the write path.
-func (e *Exporter) setUpActions() error { return nil }
+// endpoint gives the write API's endpoint, or nil where it is off.
+func (f *actionFlags) endpoint(tokens int) (*server.Endpoint, error) {
+	switch {
+	case f.listenAddress == "" && f.webConfigFile != "":
+		return nil, errors.New("--actions.web.config.file needs --actions.listen-address")
+	case f.listenAddress == "":
+		return nil, nil
+	case tokens == 0:
+		return nil, errors.New("--actions.listen-address needs a token under actions.tokens in --config.file; `mlnxctl token new` makes one")
+	}
+	return server.NewEndpoint(f.listenAddress, f.webConfigFile)
+}
+
+// setUpActions prepares the engine, and the write API if it is on.
+func (e *Exporter) setUpActions() error {
+	flags := e.flags.actions
+	endpoint, err := flags.endpoint(len(e.config.Current().Actions.Tokens))
+	if err != nil {
+		return err
+	}
+	if flags.storagePath == "" && e.inventory.Host.Source == host.Demo {
+		e.scratch = filepath.Join(os.TempDir(), Program+"-"+rand.Text())
+	}
+	e.engine = action.New(e.inventory, e.config, cmp.Or(flags.storagePath, e.scratch, defaultStoragePath))
+	e.registry.MustRegister(e.engine.Collector())
+	tools := e.setUpToolActions()
+	if endpoint == nil {
+		return nil
+	}
+	e.services = append(e.services, func(ctx context.Context) error {
+		if err := e.engine.Open(); err != nil {
+			return err
+		}
+		api := newServer(server.New(server.Env{Engine: e.engine, Inventory: e.inventory, Config: e.config, Tools: tools}))
+		return serve(ctx, api, func() error { return endpoint.Serve(api, logging.Slog(log.With(e.logger, "listener", "actions"))) })
+	})
+	return nil
+}
+
+// closeActions lets quick jobs finish, and removes the demo's temporary folder.
+func (e *Exporter) closeActions() {
+	e.engine.Close()
+	if e.scratch != "" {
+		_ = os.RemoveAll(e.scratch) // What stays is in the system's temporary folder.
+	}
+}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mlnx-exporter/mlnx_exporter/collector"
 	"github.com/mlnx-exporter/mlnx_exporter/config"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/action"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
@@ -35,6 +36,11 @@ type Exporter struct {
 	collectors *collector.Set
 	// registry has the metrics about the exporter itself.
 	registry *prometheus.Registry
+
+	// engine makes every change. It is there even when nothing may write, and is then never opened.
+	engine *action.Engine
+	// scratch is the demo's temporary storage folder, if it has one.
+	scratch string
 
 	// services run from Run's start, when the ports have been found, until its context ends.
 	// One that fails ends the exporter.
@@ -90,6 +96,7 @@ func (e *Exporter) Run(ctx context.Context) error {
 		level.Warn(e.logger).Log("msg", "This is the demo: every card and every value is simulated", "scenario", e.flags.Machine.Scenario)
 	}
 
+	defer e.closeActions()
 	group, ctx := errgroup.WithContext(ctx)
 	e.inventory.Start(ctx)
 	for _, service := range e.services {

@@ -62,7 +62,8 @@ func showList[T int | Rate | TSA](list []T) string {
 	return strings.Join(words, ",")
 }
 
-func dscpSetting(dscp int) string { return "dscp." + strconv.Itoa(dscp) }
+// DSCPSetting names the setting of one DSCP value.
+func DSCPSetting(dscp int) string { return "dscp." + strconv.Itoa(dscp) }
 
 // Diff compares each setting that q gives with the actual one.
 func (q QoS) Diff(actual QoS) []Comparison {
@@ -70,6 +71,7 @@ func (q QoS) Diff(actual QoS) []Comparison {
 		q.BufferSize = actual.BufferSize
 	}
 	q = q.Rounded(actual.BufferSize)
+	actual.TCBandwidth = actual.Shares(q.TCBandwidth)
 
 	var c comparisons
 	c.add("trust", string(q.Trust), string(actual.Trust))
@@ -80,7 +82,7 @@ func (q QoS) Diff(actual QoS) []Comparison {
 		} else if actual.Trust != "" {
 			from = Unset
 		}
-		c.add(dscpSetting(dscp), strconv.Itoa(q.DSCP[dscp]), from)
+		c.add(DSCPSetting(dscp), strconv.Itoa(q.DSCP[dscp]), from)
 	}
 	c.add("pfc", showValue(q.PFC), showValue(actual.PFC))
 	c.add("prio_tc", showList(q.PrioTC), showList(actual.PrioTC))

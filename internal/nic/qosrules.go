@@ -39,7 +39,7 @@ func (q QoS) validateDSCP() error {
 		return Invalid("dscp", "needs trust dscp: the driver trusts DSCP exactly when the table has an entry")
 	}
 	for _, dscp := range slices.Sorted(maps.Keys(q.DSCP)) {
-		field := dscpSetting(dscp)
+		field := DSCPSetting(dscp)
 		if dscp < 0 || dscp >= NumDSCP {
 			return Invalid(field, "%d is not a DSCP value; they are 0 to 63", dscp)
 		}
@@ -77,14 +77,12 @@ func (q QoS) validatePause() error {
 func (p *Pause) On() bool { return p != nil && (p.RX != nil && *p.RX || p.TX != nil && *p.TX) }
 
 func (q QoS) validateShares() error {
-	sum := 0
 	for class, share := range q.TCBandwidth {
 		if share != 0 && class < len(q.TSA) && q.TSA[class] != TSAETS {
 			return Invalid("tc_bandwidth."+strconv.Itoa(class), "class %d uses %s, so its share must be 0; only ets classes have one", class, q.TSA[class])
 		}
-		sum += share
 	}
-	if q.TCBandwidth != nil && sum != 100 && (sum != 0 || slices.Contains(q.TSA, TSAETS)) {
+	if sum := total(q.TCBandwidth); q.TCBandwidth != nil && sum != 100 && (sum != 0 || slices.Contains(q.TSA, TSAETS)) {
 		return Invalid("tc_bandwidth", "shares add up to %d; the classes that use ets must add up to 100", sum)
 	}
 	return nil
@@ -140,4 +138,27 @@ func sameBuffers(wanted, actual []int) bool {
 		}
 	}
 	return slices.Equal(wanted, actual) || slices.ContainsFunc(cells, func(cell int) bool { return slices.Equal(floorAll(wanted, cell), actual) })
+}
+
+// Shares gives the ets shares of a reading. Where one class has all 100, MLNX_OFED shows a second 100
+// spread over those that have none. With just two such classes only hint can tell which is which.
+func (q QoS) Shares(hint []int) []int {
+	whole := slices.Index(q.TCBandwidth, 100)
+	if whole < 0 || total(q.TCBandwidth) <= 100 {
+		return q.TCBandwidth
+	}
+	if hinted := slices.Index(hint, 100); hinted >= 0 && hinted < len(q.TCBandwidth) && q.TCBandwidth[hinted] == 100 {
+		whole = hinted
+	}
+	shares := make([]int, len(q.TCBandwidth))
+	shares[whole] = 100
+	return shares
+}
+
+func total(list []int) int {
+	sum := 0
+	for _, value := range list {
+		sum += value
+	}
+	return sum
 }

@@ -37,12 +37,23 @@ func ParsePause(buffer []byte) Pause {
 	return Pause{Autoneg: on(4), RX: on(8), TX: on(12)}
 }
 
+// SetPause makes the buffer that sets global pause. It leaves autonegotiation off, since mlx5 refuses it.
+func SetPause(rx, tx bool) []byte {
+	word := map[bool]uint32{true: 1}
+	return words(16, unix.ETHTOOL_SPAUSEPARAM, 0, word[rx], word[tx])
+}
+
 // tunableValueAt is the size of struct ethtool_tunable, which the value follows.
 const tunableValueAt = 16
 
 // GetStallTimeout makes the buffer that asks for the PFC stall prevention timeout.
 func GetStallTimeout() []byte {
 	return words(tunableValueAt+2, unix.ETHTOOL_GTUNABLE, tunableStallTimeout, tunableTypeU16, 2)
+}
+
+// SetStallTimeout makes the buffer that sets the PFC stall prevention timeout.
+func SetStallTimeout(milliseconds uint16) []byte {
+	return native.AppendUint16(words(tunableValueAt, unix.ETHTOOL_STUNABLE, tunableStallTimeout, tunableTypeU16, 2), milliseconds)
 }
 
 // ParseStallTimeout reads the milliseconds from a GetStallTimeout buffer after the call.

@@ -1,0 +1,125 @@
+package action
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// Metrics describes the engine's metrics. Each is about a port, and exists once the journal is open.
+var Metrics metric.Group
+
+var (
+	actionsTotal = Metrics.Add("actions_total",
+		"Jobs that have ended since the exporter started, by their final state. After rollback_failed the port may be half changed: read the job.", "kind", "outcome")
+	inProgress = Metrics.Add("action_in_progress",
+		"1 while a job that changes or interrupts this port is running or awaits confirmation.", "kind")
+	lastDisruption = Metrics.Add("action_last_disruption_timestamp_seconds",
+		"When a job last began to interrupt this port's traffic on purpose. Absent if none in the journal did.")
+)
+
+// outcome is what actions_total counts by.
+type outcome struct {
+	pci, device, kind string
+	state             api.State
+}
+
+// alerting has the outcomes whose series start at 0, so that their first rise shows.
+var alerting = []api.State{api.Failed, api.RollbackFailed}
+
+// Collector serves the engine's metrics.
+type Collector struct {
+	engine *Engine
+	descs  map[*metric.Desc]*prometheus.Desc
+}
+
+// Collector gives the engine's metrics for a registry.
+func (e *Engine) Collector() *Collector {
+	c := &Collector{engine: e, descs: map[*metric.Desc]*prometheus.Desc{}}
+	for _, desc := range Metrics.Descs() {
+		c.descs[desc] = prometheus.NewDesc(desc.Name, desc.Help, append([]string{"pci", "device"}, desc.Labels...), nil)
+	}
+	return c
+}
+
+// Describe implements prometheus.Collector.
+func (c *Collector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range c.descs {
+		out <- desc
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (c *Collector) Collect(out chan<- prometheus.Metric) {
+	for _, sample := range c.engine.samples() {
+		valueType := prometheus.GaugeValue
+		if sample.desc == actionsTotal {
+			valueType = prometheus.CounterValue
+		}
+		// The one error is an interface's name that is not UTF-8, which then loses these series.
+		if m, err := prometheus.NewConstMetric(c.descs[sample.desc], valueType, sample.value, sample.labels...); err == nil {
+			out <- m
+		}
+	}
+}
+
+type sample struct {
+	desc   *metric.Desc
+	value  float64
+	labels []string
+}
+
+func (e *Engine) samples() []sample {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.journal == nil {
+		return nil
+	}
+	var samples []sample
+	// A job's outcome shows even when its port has gone, which may be why it failed.
+	for o, count := range e.outcomes {
+		samples = append(samples, sample{actionsTotal, float64(count), []string{o.pci, o.device, o.kind, string(o.state)}})
+	}
+	for _, port := range e.inventory.Ports() {
+		open, disrupted := e.activity(port.Port)
+		if !disrupted.IsZero() {
+			samples = append(samples, sample{lastDisruption, float64(disrupted.UnixMilli()) / 1000, []string{port.PCI, port.Name()}})
+		}
+		for name := range e.kinds {
+			value := 0.0
+			if name == open {
+				value = 1
+			}
+			samples = append(samples, sample{inProgress, value, []string{port.PCI, port.Name(), name}})
+			for _, state := range alerting {
+				if e.outcomes[outcome{port.PCI, port.Name(), name, state}] == 0 {
+					samples = append(samples, sample{actionsTotal, 0, []string{port.PCI, port.Name(), name, string(state)}})
+				}
+			}
+		}
+	}
+	return samples
+}
+
+// activity gives the kind of a port's open job, and when a job last disrupted it. The caller holds mu.
+func (e *Engine) activity(port nic.Port) (open string, disrupted time.Time) {
+	name := port.Name()
+	for _, job := range e.jobs {
+		r := &job.record
+		if r.Job.Card != port.Card {
+			continue
+		}
+		hit := slices.Contains(r.Job.Disrupts, name) || slices.Contains(r.UndoDisrupts, name)
+		if r.Job.State.Open() && (hit || r.Job.Device == name) {
+			open = r.Job.Kind
+		}
+		if hit && r.Disrupted.After(disrupted) {
+			disrupted = r.Disrupted
+		}
+	}
+	return open, disrupted
+}

@@ -1,0 +1,262 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-kit/log/level"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+const (
+	refreshPatience = 10 * time.Second
+	// portPatience is how long an open job waits for its port, whose driver may still be loading.
+	portPatience = 2 * time.Minute
+	retryPause   = 250 * time.Millisecond
+)
+
+// run takes a journalled job to its end.
+func (t *Task) run(confirmWithin time.Duration) {
+	t.unbroken = true
+	err := t.do(t.kind.apply)
+	if err == nil {
+		err = t.do(t.kind.verify)
+	}
+	if err == nil {
+		err = t.keep(confirmWithin)
+	}
+	switch job := &t.record.Job; {
+	case err != nil && job.Undoable:
+		job.Error = err.Error()
+		t.undo(api.Failed)
+	case err != nil:
+		t.fail(api.Failed, err)
+	case job.State == api.AwaitingConfirmation:
+		t.unbroken = false
+		t.show()
+		t.await()
+	default:
+		t.release()
+		t.show()
+	}
+}
+
+// do runs a step, which nothing cuts short. A panic in it must not end the other cards' jobs, nor skip the undo.
+func (t *Task) do(s step) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a fault in the exporter: %v", cause)
+		}
+	}()
+	return s(context.Background(), t)
+}
+
+// keep journals that the change is made. If that fails the change cannot stay, since the next start would undo it unasked.
+func (t *Task) keep(confirmWithin time.Duration) error {
+	next := t.record
+	next.Whole, next.Job.Progress = true, nil
+	if confirmWithin > 0 {
+		next.Job.State, next.Job.ConfirmBy = api.AwaitingConfirmation, now().Add(confirmWithin)
+	} else {
+		next.Job.State, next.Job.Finished = api.Succeeded, now()
+	}
+	if err := t.engine.journal.save(next); err != nil {
+		if next.Job.Undoable {
+			return fmt.Errorf("the journal cannot be written: %w", err)
+		}
+		t.unsaved(err)
+	}
+	t.record = next
+	return nil
+}
+
+// save journals the record where the work goes on whether or not that succeeds.
+func (t *Task) save() {
+	if err := t.engine.journal.save(t.record); err != nil {
+		t.unsaved(err)
+	}
+}
+
+func (t *Task) unsaved(err error) {
+	level.Error(t.Inventory.Logger).Log("msg", "Cannot write the journal", "job", t.record.Job.ID, "err", err)
+}
+
+func (t *Task) markDisruption(ports []string) {
+	if len(ports) > 0 {
+		t.record.Disrupted = now()
+	}
+}
+
+// undo restores the old state, and ends the job in the given state if that works.
+func (t *Task) undo(outcome api.State) {
+	t.beginUndo(outcome)
+	if t.kind.Volatile && !t.SameBoot() {
+		t.Note("The host has been rebooted since, which cleared the change. Nothing was touched.")
+		t.finish(outcome)
+		return
+	}
+	if err := t.awaitPort(); err != nil {
+		t.fail(api.RollbackFailed, fmt.Errorf("the undo did not run: %w", err))
+		return
+	}
+	err := t.do(t.kind.undo)
+	if t.record.Whole = false; err != nil {
+		t.fail(api.RollbackFailed, fmt.Errorf("the undo failed, so the port may be half changed: %w", err))
+		return
+	}
+	t.finish(outcome)
+}
+
+func (t *Task) beginUndo(outcome api.State) {
+	job := &t.record.Job
+	if t.record.Undoing == outcome {
+		return
+	}
+	job.State, job.Finished, job.Conflicts, job.OverrideUntil, t.record.Undoing = api.Running, time.Time{}, nil, time.Time{}, outcome
+	t.markDisruption(t.record.UndoDisrupts)
+	t.save()
+	t.engine.publish(t.record)
+}
+
+// fail ends the job with err added to what has gone wrong so far.
+func (t *Task) fail(state api.State, err error) {
+	job := &t.record.Job
+	job.Error, job.OverrideUntil = strings.TrimPrefix(job.Error+"; "+err.Error(), "; "), time.Time{}
+	t.finish(state)
+}
+
+func (t *Task) finish(state api.State) {
+	job := &t.record.Job
+	job.State, job.Finished, job.Progress, t.record.Undoing = state, now(), nil, ""
+	t.save()
+	t.release()
+	t.show()
+}
+
+// show publishes the job's state once a scrape would agree with it.
+func (t *Task) show() {
+	if t.kind != nil && len(t.kind.Refresh) > 0 {
+		ctx, cancel := context.WithTimeout(t.engine.stopping, refreshPatience)
+		defer cancel()
+		t.Inventory.Refresh(ctx, t.record.Job.Card, t.kind.Refresh...)
+	}
+	t.log("Job " + strings.ReplaceAll(string(t.record.Job.State), "_", " "))
+	t.engine.publish(t.record)
+}
+
+func (t *Task) log(message string) {
+	job, logger := t.record.Job, level.Info(t.Inventory.Logger)
+	changes := make([]string, len(job.Changes))
+	for i, change := range job.Changes {
+		changes[i] = change.Setting + ": " + change.From + " -> " + change.To
+	}
+	pairs := []any{"msg", message, "job", job.ID, "kind", job.Kind, "device", job.Device, "actor", job.Actor, "changes", strings.Join(changes, "; ")}
+	if job.Failed() {
+		logger, pairs = level.Error(t.Inventory.Logger), append(pairs, "err", job.Error)
+	}
+	logger.Log(pairs...)
+}
+
+var errPortGone = errors.New("the port is gone, or another card has taken its place")
+
+// locate finds the job's port under the name that it has now.
+func (t *Task) locate() error {
+	for _, port := range t.Inventory.Ports() {
+		if identify(t.Inventory.Host.Source, port.Port) == t.record.Port {
+			t.Port = port.Port
+			return nil
+		}
+	}
+	return errPortGone
+}
+
+func (t *Task) awaitPort() error {
+	for deadline := time.Now().Add(portPatience); t.locate() != nil; {
+		if time.Now().After(deadline) || !t.pause() {
+			return errPortGone
+		}
+	}
+	return nil
+}
+
+// pause waits a little, and says whether the engine is still open.
+func (t *Task) pause() bool {
+	select {
+	case <-t.engine.stopping.Done():
+		return false
+	case <-time.After(retryPause):
+		return true
+	}
+}
+
+// takeUp goes on with a job that the last run of the exporter left open.
+func (t *Task) takeUp() {
+	t.log("Taking up an open job")
+	err := t.regain()
+	job := &t.record.Job
+	const stopped = "the exporter stopped during the job"
+	switch {
+	case t.engine.stopping.Err() != nil:
+		t.release()
+	case err != nil:
+		t.fail(api.Interrupted, fmt.Errorf("%s, and cannot go on with it: %w", stopped, err))
+	case t.record.Undoing != "":
+		t.record.Whole = false
+		t.undo(t.record.Undoing)
+	case job.State == api.AwaitingConfirmation && t.kind.Volatile && !t.SameBoot():
+		t.undo(api.RolledBack)
+	case job.State == api.AwaitingConfirmation:
+		t.await()
+	case job.Undoable:
+		// Nobody has been told that the change was made, so it does not stay.
+		job.Error = stopped
+		t.undo(api.RolledBack)
+	default:
+		if t.kind.resume != nil {
+			err = t.do(t.kind.resume)
+		}
+		if err == nil {
+			err = t.do(t.kind.verify)
+		}
+		if err != nil {
+			t.fail(api.Interrupted, fmt.Errorf("%s: %w", stopped, err))
+			return
+		}
+		t.record.Whole = true
+		t.Note("The exporter was restarted during the job.")
+		t.finish(api.Succeeded)
+	}
+}
+
+// regain takes the card again, which a tool that outlived the last run may hold for minutes, and finds the port.
+func (t *Task) regain() error {
+	if t.kind == nil {
+		return errors.New("this version does not have its kind")
+	}
+	if source := t.record.Port.Source; source != t.Inventory.Host.Source {
+		return fmt.Errorf("its cards are not these: their source was %s", source)
+	}
+	err := t.takeCard(t.engine.stopping)
+	for errors.Is(err, nic.ErrBusy) && t.pause() {
+		err = t.takeCard(t.engine.stopping)
+	}
+	if err != nil {
+		return err
+	}
+	return t.awaitPort()
+}
+
+// reversed gives the changes that an undo makes.
+func reversed(changes []api.Change) []api.Change {
+	changes = slices.Clone(changes)
+	for i, change := range changes {
+		changes[i].From, changes[i].To = change.To, change.From
+	}
+	return changes
+}

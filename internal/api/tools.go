@@ -1,0 +1,41 @@
+package api
+
+import "time"
+
+// Image is a firmware image that has been uploaded.
+type Image struct {
+	Name     string    `json:"name"`
+	Size     int64     `json:"size"`
+	SHA256   string    `json:"sha256"`
+	Version  string    `json:"version"`
+	PSID     string    `json:"psid"`
+	Uploaded time.Time `json:"uploaded"`
+}
+
+// ImageList is the uploaded images.
+type ImageList struct {
+	Images []Image `json:"images"`
+}
+
+// ParamSHA256 is the query parameter with the hash that an upload must have.
+const ParamSHA256 = "sha256"
+
+// FirmwareRequest asks for a burn.
+type FirmwareRequest struct {
+	Image          string `json:"image" jsonschema:"The name of an uploaded image."`
+	AllowDowngrade bool   `json:"allow_downgrade,omitempty"`
+}
+
+// ResetRequest asks for a reset of the card.
+type ResetRequest struct {
+	Level *int `json:"level,omitempty" jsonschema:"The level of mlxfwreset. The host is never rebooted."`
+}
+
+// Register is the decoded content of a register.
+type Register struct {
+	Name   string            `json:"name"`
+	Fields map[string]uint64 `json:"fields"`
+}
+
+// RegisterWrite has new values by field name.
+type RegisterWrite map[string]uint64
