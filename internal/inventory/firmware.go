@@ -51,8 +51,8 @@ func (h *Hardware) Timeout() time.Duration { return h.options.Timeout }
 
 // withTool runs a tool in the card's turn. Its time starts when the turn does.
 func withTool[T any](ctx context.Context, h *Hardware, port nic.Port, tool mft.Tool, read func(context.Context, mft.Device) (T, error)) (value T, err error) {
-	// The tools cannot open a VF or an SF.
-	if port.Kind != nic.PF {
+	// The tools cannot open a VF or an SF, and a trimmed snapshot may not give a port's address.
+	if port.Kind != nic.PF || port.PCI == "" {
 		return value, nic.ErrAbsent
 	}
 	if err := h.Tools.Require(tool); err != nil {
