@@ -2,7 +2,6 @@ package action
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -69,14 +68,6 @@ type entry struct {
 	changed chan struct{}
 }
 
-// holder is a card's one writer.
-type holder struct {
-	// job is empty while the request is being planned.
-	job string
-	// verdicts takes a confirmation or a rollback while the job awaits one.
-	verdicts chan verdict
-}
-
 // New makes an engine with the kinds that need no firmware tools. It leaves storage alone until Open.
 func New(inv *inventory.Inventory, live *config.Live, storage string) *Engine {
 	e := &Engine{
@@ -130,8 +121,9 @@ func (e *Engine) Open() error {
 	for _, r := range records {
 		e.jobs, e.sequence = append(e.jobs, &entry{record: r, changed: make(chan struct{})}), r.Sequence
 		if r.Job.State.Open() {
-			e.holders[r.Job.Card] = &holder{job: r.Job.ID, verdicts: make(chan verdict)}
-			e.start(e.newTask(e.kinds[r.Job.Kind], r), (*Task).takeUp)
+			task := e.newTask(e.kinds[r.Job.Kind], r)
+			task.becomeHolder()
+			e.start(task, (*Task).takeUp)
 		}
 	}
 	return nil
@@ -316,65 +308,5 @@ func (e *Engine) Wait(ctx context.Context, id string) (api.Job, error) {
 		case <-changed:
 		case <-ctx.Done():
 		}
-	}
-}
-
-// claim makes the task its card's one writer, and takes the card from the pollers.
-func (t *Task) claim(ctx context.Context) error {
-	e, card := t.engine, t.record.Job.Card
-	e.mu.Lock()
-	other := e.holders[card]
-	if other == nil {
-		e.holders[card] = &holder{job: t.record.Job.ID, verdicts: make(chan verdict)}
-	}
-	var by string
-	if other != nil {
-		by = other.job
-	}
-	e.mu.Unlock()
-	switch {
-	case by != "":
-		return busy("card %s is held by job %s; wait for it, or confirm it or roll it back", card, by)
-	case other != nil:
-		return busy("card %s is held by another request; try again", card)
-	}
-	err := t.takeCard(ctx)
-	if err != nil {
-		t.release()
-	}
-	if errors.Is(err, nic.ErrBusy) {
-		return busy("card %s: %v; try again later", card, err)
-	}
-	return err
-}
-
-func busy(format string, args ...any) error {
-	return api.Refuse(http.StatusConflict, format, args...).Because(api.ReasonBusy)
-}
-
-// pollPatience is how long a job waits for a poll of its card to end.
-const pollPatience = 45 * time.Second
-
-func (t *Task) takeCard(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, pollPatience)
-	defer cancel()
-	if t.hold, err = t.Inventory.Hold(ctx, t.record.Job.Card); err != nil {
-		return err
-	}
-	if t.Lock = t.hold.Lock; t.kind.Tools {
-		return t.hold.LockErr
-	}
-	return nil
-}
-
-// release gives the card back.
-func (t *Task) release() {
-	if t.hold != nil {
-		t.hold.Release()
-	}
-	t.engine.mu.Lock()
-	defer t.engine.mu.Unlock()
-	if h := t.engine.holders[t.record.Job.Card]; h != nil && (h.job == "" || h.job == t.record.Job.ID) {
-		delete(t.engine.holders, t.record.Job.Card)
 	}
 }

@@ -65,14 +65,24 @@ func identify(source host.Source, port nic.Port) identity {
 	return id
 }
 
+// is goes by the serial number only where both have one: it takes root to read.
+func (id identity) is(other identity) bool {
+	if id.Serial == "" || other.Serial == "" {
+		id.Serial, other.Serial = "", ""
+	}
+	return id == other
+}
+
 // journal is the storage folder: a file for each job in jobs/, which is only ever replaced whole,
 // and a folder in work/ for each job that wants one.
 type journal struct {
 	dir string
 
-	// mu keeps writers out of a folder whose lock has been given up.
-	mu   sync.RWMutex
+	mu sync.Mutex
+	// lock is nil once the folder has been given up.
 	lock *os.File
+	// owed has the records of work that went on although they could not be written.
+	owed map[string]record
 }
 
 func openJournal(dir string) (*journal, error) {
@@ -83,7 +93,7 @@ func openJournal(dir string) (*journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &journal{dir: dir, lock: lock}
+	j := &journal{dir: dir, lock: lock, owed: map[string]record{}}
 	if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
 		err = fmt.Errorf("another exporter uses %s; stop it, or give this one a folder of its own", dir)
 	}
@@ -149,13 +159,41 @@ func (j *journal) load() (records []record, damaged []error, err error) {
 	return records, damaged, nil
 }
 
-// save returns once the record is on the disk.
+// save returns once the record is on the disk. What is owed goes first: a job that the disk
+// still shows as open would be undone at the next start, over the changes of later ones.
 func (j *journal) save(r record) error {
+	return j.whileLocked(func() error {
+		if err := j.settle(); err != nil {
+			return err
+		}
+		return j.write(r)
+	})
+}
+
+// saveOrOwe is save for a record that is true whether or not it can be written now.
+func (j *journal) saveOrOwe(r record) error {
+	return j.whileLocked(func() error {
+		j.owed[r.Job.ID] = r
+		return j.settle()
+	})
+}
+
+func (j *journal) settle() error {
+	for id, r := range j.owed {
+		if err := j.write(r); err != nil {
+			return err
+		}
+		delete(j.owed, id)
+	}
+	return nil
+}
+
+func (j *journal) write(r record) error {
 	data, err := json.MarshalIndent(r, "", " ")
 	if err != nil {
 		return err
 	}
-	return j.whileLocked(func() error { return writeSynced(j.path(r.Job.ID), append(data, '\n')) })
+	return writeSynced(j.path(r.Job.ID), append(data, '\n'))
 }
 
 func (j *journal) remove(id string) error {
@@ -163,8 +201,8 @@ func (j *journal) remove(id string) error {
 }
 
 func (j *journal) whileLocked(change func() error) error {
-	j.mu.RLock()
-	defer j.mu.RUnlock()
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	if j.lock == nil {
 		return fs.ErrClosed
 	}
@@ -174,6 +212,7 @@ func (j *journal) whileLocked(change func() error) error {
 func (j *journal) close() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	_ = j.settle() // Each failure was logged when the record came to be owed.
 	// A program that is just being started holds a copy of the file, so closing alone may not unlock.
 	_ = syscall.Flock(int(j.lock.Fd()), syscall.LOCK_UN)
 	j.lock.Close()

@@ -4,10 +4,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
-	"github.com/prometheus/client_golang/prometheus"
 )
 
 // Metrics describes the engine's metrics. Each is about a port, and exists once the journal is open.

@@ -132,6 +132,10 @@ func (k qosKind) Undo(_ context.Context, t *Task, saved transition[nic.QoS]) err
 		return err
 	}
 	present, before := reading.QoS, saved.Before
+	if saved.After.GlobalPause != nil && saved.After.PFC == nil {
+		// Pause must not come back on beside a PFC mask that somebody has set since.
+		saved.After.PFC = before.PFC
+	}
 	comparisons := saved.After.Diff(present)
 	if t.cutOff() {
 		// Buffers pass through other layouts on their way.
@@ -154,11 +158,7 @@ func (k qosKind) Undo(_ context.Context, t *Task, saved transition[nic.QoS]) err
 		{[]string{"prio_tc"}, func() { old.PrioTC = before.PrioTC }},
 		{[]string{"tsa", "tc_bandwidth"}, func() { old.TSA, old.TCBandwidth = before.TSA, before.TCBandwidth }},
 		{[]string{"max_rate"}, func() { old.MaxRate = before.MaxRate }},
-		{[]string{"pfc", "global_pause.rx", "global_pause.tx"}, func() {
-			if old.GlobalPause = before.GlobalPause; saved.After.PFC != nil {
-				old.PFC = before.PFC
-			}
-		}},
+		{[]string{"pfc", "global_pause.rx", "global_pause.tx"}, func() { old.PFC, old.GlobalPause = before.PFC, before.GlobalPause }},
 		{[]string{"prio_buffer", "buffer_size"}, func() { old.PrioBuffer, old.BufferSize = before.PrioBuffer, before.BufferSize }},
 		{[]string{"cable_length"}, func() { old.CableLength = before.CableLength }},
 		{[]string{"dcbx"}, func() { old.DCBX = before.DCBX }},
@@ -239,7 +239,7 @@ func oldTable(t *Task, saved transition[nic.QoS], present nic.QoS) (nic.Trust, m
 		return before.Trust, table
 	case len(foreign) == 0 && (t.cutOff() || present.Trust == after.Trust):
 		return before.Trust, before.DSCP
-	case present.Trust == after.Trust:
+	case len(foreign) > 0:
 		t.conflict("trust", string(after.Trust), fmt.Sprintf("%s, which stays because it goes with %.80s", present.Trust, strings.Join(foreign, ", ")))
 	}
 	return "", nil

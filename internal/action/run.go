@@ -66,11 +66,13 @@ func (t *Task) keep(confirmWithin time.Duration) error {
 	} else {
 		next.Job.State, next.Job.Finished = api.Succeeded, now()
 	}
+	if !next.Job.Undoable {
+		t.record = next
+		t.save()
+		return nil
+	}
 	if err := t.engine.journal.save(next); err != nil {
-		if next.Job.Undoable {
-			return fmt.Errorf("the journal cannot be written: %w", err)
-		}
-		t.unsaved(err)
+		return fmt.Errorf("the journal cannot be written: %w", err)
 	}
 	t.record = next
 	return nil
@@ -78,13 +80,9 @@ func (t *Task) keep(confirmWithin time.Duration) error {
 
 // save journals the record where the work goes on whether or not that succeeds.
 func (t *Task) save() {
-	if err := t.engine.journal.save(t.record); err != nil {
-		t.unsaved(err)
+	if err := t.engine.journal.saveOrOwe(t.record); err != nil {
+		level.Error(t.Inventory.Logger).Log("msg", "Cannot write the journal", "job", t.record.Job.ID, "err", err)
 	}
-}
-
-func (t *Task) unsaved(err error) {
-	level.Error(t.Inventory.Logger).Log("msg", "Cannot write the journal", "job", t.record.Job.ID, "err", err)
 }
 
 func (t *Task) markDisruption(ports []string) {
@@ -168,7 +166,7 @@ var errPortGone = errors.New("the port is gone, or another card has taken its pl
 // locate finds the job's port under the name that it has now.
 func (t *Task) locate() error {
 	for _, port := range t.Inventory.Ports() {
-		if identify(t.Inventory.Host.Source, port.Port) == t.record.Port {
+		if identify(t.Inventory.Host.Source, port.Port).is(t.record.Port) {
 			t.Port = port.Port
 			return nil
 		}

@@ -170,7 +170,7 @@ func (t *Task) begin(ctx context.Context, by Caller) (api.Job, error) {
 	}
 	e.mu.Lock()
 	e.sequence++
-	t.record.Sequence, e.holders[job.Card].job = e.sequence, job.ID
+	t.record.Sequence, t.holder.job = e.sequence, job.ID
 	e.mu.Unlock()
 	if len(job.Changes) == 0 {
 		job.State, job.Finished = api.Succeeded, now()

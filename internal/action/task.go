@@ -27,6 +27,7 @@ type Task struct {
 	engine *Engine
 	kind   *kind
 	record record
+	holder *holder
 	hold   *inventory.Hold
 	// unbroken says that the card has been held since before Apply, so whatever differs is this job's doing.
 	unbroken bool

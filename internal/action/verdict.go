@@ -21,9 +21,6 @@ type verdict struct {
 // await holds the card until the job is confirmed, rolled back or out of time.
 func (t *Task) await() {
 	e, job := t.engine, &t.record.Job
-	e.mu.Lock()
-	verdicts := e.holders[job.Card].verdicts
-	e.mu.Unlock()
 	deadline := time.NewTimer(min(time.Until(job.ConfirmBy), maxConfirmWithin))
 	defer deadline.Stop()
 	for {
@@ -35,7 +32,7 @@ func (t *Task) await() {
 			t.Note("Nobody confirmed the change in time.")
 			t.undo(api.RolledBack)
 			return
-		case v := <-verdicts:
+		case v := <-t.holder.verdicts:
 			if !v.keep {
 				t.beginRollback(v.by)
 				v.taken <- nil
@@ -128,7 +125,7 @@ func (e *Engine) Rollback(ctx context.Context, id string, by Caller) (api.Job, e
 			return e.answer(ctx, id)
 		}
 	}
-	if err != nil || r.Job.State == api.RolledBack {
+	if err != nil || r.Job.State == api.RolledBack && !r.Job.Failed() {
 		return r.Job, err
 	}
 	task := e.newTask(e.kinds[r.Job.Kind], r)
@@ -158,7 +155,7 @@ func (t *Task) admitRollback(by Caller) error {
 	switch {
 	case t.kind == nil || !job.Undoable:
 		return refuse("its change cannot be undone")
-	case job.State == api.Failed:
+	case job.State == api.Failed || job.State == api.RolledBack:
 		return refuse("it failed, and was undone then")
 	case job.State == api.Running:
 		return refuse("it is still running")
