@@ -122,7 +122,8 @@ func (p *program) record(ctx context.Context, request survey.Request, redact boo
 	survey.Each(s.Ports(), func(port *inventory.Port) error {
 		survey.FromKernel(ctx, s, port.Port, s.Driver.GIDs)
 		survey.FromKernel(ctx, s, port.Port, s.Driver.RunningFirmware)
-		return survey.FromCard(ctx, s, port.Port, s.Hardware.FirmwareTools).Err
+		survey.FromCard(ctx, s, port.Port, s.Hardware.FirmwareTools)
+		return survey.FromCard(ctx, s, port.Port, s.AskTools).Err
 	})
 	_, _ = survey.ReadInterrupts(s.Host, plainPorts(s.Ports()))
 	_, _ = s.Host.Proc.ReadFile("sys/kernel/hostname")

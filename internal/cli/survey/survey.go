@@ -13,6 +13,7 @@ import (
 	"github.com/mlnx-exporter/mlnx_exporter/internal/check"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/mft"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
 
@@ -104,6 +105,22 @@ func FromCard[T any](ctx context.Context, s *Survey, port nic.Port, read func(co
 			return reading
 		}
 	}
+}
+
+// AskTools has flint and mlxreg say what the kernel's answers make needless. A vendor's support asks for their words.
+func (s *Survey) AskTools(ctx context.Context, port nic.Port) (firmware nic.Firmware, err error) {
+	if port.Kind != nic.PF {
+		return firmware, nic.ErrAbsent
+	}
+	err = s.WithCard(ctx, port.Card, func(lock host.Lock) error {
+		ctx, cancel := context.WithTimeout(ctx, 2*s.Hardware.Timeout())
+		defer cancel()
+		device := mft.Device{PCI: port.PCI, Lock: lock}
+		firmware, err = s.Hardware.Tools.Firmware(ctx, device)
+		_, sensorErr := s.Hardware.Tools.Temperature(ctx, device)
+		return errors.Join(err, sensorErr)
+	})
+	return firmware, err
 }
 
 // Sleep waits, and says whether ctx still lives.
@@ -248,16 +265,18 @@ func (r *reading) activity(f *check.Facts) check.Reading[activity.Activity] {
 }
 
 func (r *reading) neighbor(link nic.Link) check.Reading[nic.Neighbor] {
+	wait, silence := r.LLDPWait, Absent(fmt.Sprintf("no switch spoke LLDP within %s; most do every 30s, so try --lldp-wait=35s", r.LLDPWait))
+	// Even a moment's listening tells a snapshot whether the port can be listened to.
 	if link.Up != nil && !*link.Up {
-		return check.Reading[nic.Neighbor]{Err: Absent("the port has no link")}
+		wait, silence = time.Millisecond, "the port has no link"
 	}
 	return within(r.ctx, func() (nic.Neighbor, error) {
-		neighbor, err := r.AwaitNeighbor(r.ctx, r.port.Port, r.LLDPWait)
+		neighbor, err := r.AwaitNeighbor(r.ctx, r.port.Port, wait)
 		switch {
 		case neighbor != nil:
 			return *neighbor, nil
 		case err == nil:
-			err = Absent(fmt.Sprintf("no switch spoke LLDP within %s; most do every 30s, so try --lldp-wait=35s", r.LLDPWait))
+			err = silence
 		}
 		return nic.Neighbor{}, err
 	})

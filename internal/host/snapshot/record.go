@@ -291,7 +291,8 @@ func (f recordedFrames) ListenLLDP(ctx context.Context, name string, receive fun
 		}
 		receive(frame)
 	})
-	if err != nil && ctx.Err() == nil && len(bySender) == 0 {
+	// An empty file is a port that was listened to and heard nothing.
+	if len(bySender) == 0 {
 		f.recorder.keepAnswer(key, nil, err)
 	}
 	return err
