@@ -57,6 +57,12 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
+// loneDash stands for the argument "-", which kingpin would turn into an empty one. No real argument can hold a NUL.
+const loneDash = "\x00"
+
+// isStream says whether a file's name stands for standard input or output.
+func isStream(name string) bool { return name == "-" || name == loneDash }
+
 // Run runs mlnxctl and gives its exit code.
 func Run(ctx context.Context, args []string, env Environment) int {
 	p := newProgram(env)
@@ -66,6 +72,12 @@ func Run(ctx context.Context, args []string, env Environment) int {
 		ended = &code
 		p.app.UsageWriter(io.Discard).ErrorWriter(io.Discard)
 	})
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg == "-" {
+			args[i] = loneDash
+		}
+	}
 	command, err := p.app.Parse(args)
 	switch {
 	case ended != nil:

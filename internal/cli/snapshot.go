@@ -83,10 +83,10 @@ func (t archiveTarget) discard() {
 // snapshotTarget is called before the reading, so that a bad path costs no wait.
 func (p *program) snapshotTarget(path string) (archiveTarget, error) {
 	switch info, err := os.Stat(path); {
-	case path == "-" && terminal(p.env.Stdout) != nil:
+	case isStream(path) && terminal(p.env.Stdout) != nil:
 		return archiveTarget{}, errors.New("standard output is a terminal; redirect it, or name a file")
-	case path == "-":
-		return archiveTarget{path: path}, nil
+	case isStream(path):
+		return archiveTarget{path: "standard output"}, nil
 	case path == "", err == nil && info.IsDir(), strings.HasSuffix(path, "/"):
 		path = filepath.Join(path, snapshotFolder+time.Now().UTC().Format("-20060102T150405Z")+".tar.gz")
 	case err == nil && !info.Mode().IsRegular():

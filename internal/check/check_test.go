@@ -1,0 +1,199 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+	"github.com/mlnx-exporter/mlnx_exporter/mixin"
+)
+
+// healthy is a lossless 100G port, sampled for two seconds.
+func healthy(name string) *Facts {
+	f := &Facts{Port: nic.Port{Interface: name, PCI: "0000:3b:00.0", Card: name, Kind: nic.PF, LinkLayer: nic.Ethernet}}
+	f.Link.Value = nic.Link{Up: new(true), AdminUp: new(true), Speed: new(100 * nic.Gbps)}
+	f.PCIe.Value = nic.PCIe{Width: new(16), MaxWidth: new(16), Transfers: new(16e9), MaxTransfers: new(16e9)}
+	f.QoS.Value.QoS = nic.QoS{Trust: nic.TrustDSCP, PFC: new(nic.Priorities(1 << 3)), DSCP: map[int]int{8: 1, 26: 3}}
+	f.Activity.Value.Seconds, f.Activity.Value.RDMA = 2, nic.Counters{}
+	f.Neighbor.Err, f.Drift.Err = nic.ErrAbsent, nic.ErrAbsent
+	return f
+}
+
+// count has a counter rise, in the kernel's unit.
+func count(name string, value uint64) func(*Facts) {
+	return func(f *Facts) {
+		counter := nic.LookupCounter([]byte(name))
+		if counter == nil {
+			f.Activity.Value.RDMA[name] = value
+			return
+		}
+		sample := nic.Sample{Counter: *counter, Value: counter.Base(value)}
+		f.Activity.Value.Ethtool, f.Totals.Value.Ethtool = append(f.Activity.Value.Ethtool, sample), append(f.Totals.Value.Ethtool, sample)
+	}
+}
+
+func all(changes ...func(*Facts)) func(*Facts) {
+	return func(f *Facts) {
+		for _, change := range changes {
+			change(f)
+		}
+	}
+}
+
+func down(f *Facts)       { f.Link.Value.Up, f.Link.Value.Speed = new(false), nil }
+func uncabled(f *Facts)   { f.Module.Err = nic.ErrAbsent }
+func off(f *Facts)        { f.Link.Value.AdminUp = new(false) }
+func infiniband(f *Facts) { f.LinkLayer = nic.InfiniBand }
+func hadLink(f *Facts)    { f.Totals.Value.RDMA = nic.Counters{"link_downed": 1} }
+
+func chip(celsius float64) func(*Facts) {
+	return func(f *Facts) { f.Temperatures.Value = []nic.Temperature{{Sensor: nic.SensorASIC, Celsius: celsius}} }
+}
+
+func light(dBm ...float64) func(*Facts) {
+	return func(f *Facts) {
+		f.Module.Value.RxPower = nic.Monitor{Values: dBm, Warning: nic.NewRange(-8, 3), Alarm: nic.NewRange(-11, 5)}
+	}
+}
+
+func findings(m Machine, limits mixin.Limits) string {
+	var found []string
+	for _, r := range Run(m, limits) {
+		if r.Status == Warn || r.Status == Fail {
+			found = append(found, fmt.Sprint(r.Status, " ", r.Check, " ", r.Cause))
+		}
+	}
+	return strings.Join(found, "; ")
+}
+
+func TestFindings(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*Facts)
+		want   string
+	}{
+		"healthy":                     {all(), ""},
+		"never cabled":                {all(down, uncabled), ""},
+		"never set up":                {all(down, off), ""},
+		"never cabled, but asked for": {all(down, uncabled, func(f *Facts) { f.Required = true }), "fail link cable"},
+		"cabled and never up":         {all(down, light(-40, -30)), "warn link cable"},
+		"cable pulled":                {all(down, uncabled, hadLink), "fail link cable"},
+		"one leg of a bond":           {all(down, hadLink, func(f *Facts) { f.Bond = "bond0" }), "warn link cable"},
+		"switched off":                {all(down, off, hadLink), "warn link host"},
+		"no subnet manager":           {all(down, infiniband, func(f *Facts) { f.RDMA.Value.State = "INIT" }), "fail link fabric"},
+		"one drop of the link":        {count("link_down_events_phy", 1), "warn link-flaps cable"},
+		"three drops":                 {count("link_down_events_phy", 3), "fail link-flaps cable"},
+
+		"warm chip":        {chip(96), ""},
+		"hot chip":         {chip(97), "warn temperature host"},
+		"critical chip":    {chip(102), "fail temperature host"},
+		"dead firmware":    {func(f *Facts) { f.Health.Value = []nic.HealthReporter{{Name: "fw_fatal"}, {Name: "tx"}} }, "fail health host; warn health host"},
+		"narrow slot":      {func(f *Facts) { f.PCIe.Value.Width = new(8) }, "warn pcie host"},
+		"slow slot":        {func(f *Facts) { f.PCIe.Value.Transfers = new(8e9) }, "warn pcie host"},
+		"fatal PCIe error": {func(f *Facts) { f.PCIe.Value.Errors = map[string]uint64{"fatal": 1} }, "warn pcie host"},
+		"old PCIe errors":  {func(f *Facts) { f.PCIe.Value.Errors = map[string]uint64{"correctable": 900}; f.EarlierPCIe = f.PCIe }, ""},
+		"new PCIe errors": {func(f *Facts) {
+			f.PCIe.Value.Errors, f.EarlierPCIe.Value.Errors = map[string]uint64{"correctable": 9}, map[string]uint64{"correctable": 7}
+		}, "warn pcie host"},
+
+		"unused lanes are dark": {light(0, 0, -40, -40), ""},
+		"dim lane":              {light(0, -9), "warn cable cable"},
+		"very dim lane":         {light(0, -12), "fail cable cable"},
+		// Two seconds at 100G are 2e11 bits.
+		"raw BER of 1e-5":         {count("rx_corrected_bits_phy", 2_000_000), ""},
+		"raw BER above 1e-5":      {count("rx_corrected_bits_phy", 2_100_000), "warn bit-errors cable"},
+		"raw BER above 1e-4":      {count("rx_err_lane_2_phy", 21_000_000), "fail bit-errors cable"},
+		"the tool's ratio":        {func(f *Facts) { f.Phy.Value.EffectiveBER = new(2e-12) }, "fail bit-errors cable"},
+		"one symbol error":        {all(infiniband, count("symbol_error", 1)), ""},
+		"symbol errors":           {all(infiniband, count("symbol_error", 2)), "warn bit-errors cable"},
+		"paused 5%":               {count("rx_prio3_pause_duration", 100_000), ""},
+		"paused 6%":               {count("rx_prio3_pause_duration", 120_000), "warn pause fabric"},
+		"victim of a storm":       {count("rx_prio3_pause_duration", 1_100_000), "fail pause fabric"},
+		"storm of global pause":   {count("tx_global_pause_duration", 1_100_000), "fail pause host"},
+		"watchdog":                {count("tx_pause_storm_error_events", 1), "fail pause host"},
+		"10,000 CNPs a second":    {count("np_cnp_sent", 20_000), ""},
+		"more CNPs":               {count("rp_cnp_handled", 20_002), "warn congestion fabric"},
+		"no credits":              {all(infiniband, count("port_xmit_wait", 3_000_000)), "warn congestion fabric"},
+		"RDMA receiver overrun":   {count("out_of_buffer", 22), "warn drops host"},
+		"loss on a lossy one":     {count("rx_prio0_discards", 5), ""},
+		"loss on a lossless one":  {count("rx_prio3_discards", 5), "warn drops fabric"},
+		"timeouts":                {count("local_ack_timeout_err", 3), "warn retransmits fabric"},
+		"ignored CNPs":            {count("rp_cnp_ignored", 3), "warn ecn host"},
+		"RoCE on priority 0":      {all(count("port_xmit_data", 1e9), count("tx_prio0_bytes", 4e9), count("tx_prio3_bytes", 0)), "warn qos host"},
+		"TCP beside RoCE":         {all(count("port_xmit_data", 1e9), count("tx_prio0_bytes", 4e9), count("tx_prio3_bytes", 3.9e9)), ""},
+		"a lossy default ToS":     {func(f *Facts) { f.RDMA.Value.ToS = new(8 << 2) }, "warn qos host"},
+		"PFC with global pause":   {func(f *Facts) { f.QoS.Value.GlobalPause = &nic.Pause{RX: new(true)} }, "warn qos host"},
+		"no root":                 {func(f *Facts) { f.ECN.Err, f.Mlxconfig.Err = fs.ErrPermission, nic.ErrLockdown }, ""},
+		"a read that should work": {func(f *Facts) { f.QoS.Err = errors.New("input/output error") }, "warn qos host"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			port, other := healthy("eth0"), healthy("eth1")
+			other.Bond = "bond0"
+			c.change(port)
+			if got := findings(Machine{Ports: []*Facts{port}, Peers: []*Facts{other}}, mixin.DefaultLimits()); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestAHostWithoutAnyLinkFails(t *testing.T) {
+	port := healthy("eth0")
+	all(down, uncabled)(port)
+	if got := findings(Machine{Ports: []*Facts{port}}, mixin.DefaultLimits()); got != "fail link cable" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheLimitsDecide(t *testing.T) {
+	port, limits := healthy("eth0"), mixin.DefaultLimits()
+	chip(60)(port)
+	limits.ChipWarningCelsius = 60
+	if got := findings(Machine{Ports: []*Facts{port}}, limits); got != "warn temperature host" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestPeers(t *testing.T) {
+	lossy := func(f *Facts) { f.QoS.Value.PFC = new(nic.Priorities(0)) }
+	for name, c := range map[string]struct {
+		odd, like int
+		change    func(*Facts)
+		want      []string
+	}{
+		"one against three":     {1, 3, lossy, []string{"mlnxctl qos set odd0 --pfc=3"}},
+		"one against two":       {1, 2, lossy, nil},
+		"three against three":   {3, 3, lossy, nil},
+		"another board":         {1, 3, all(lossy, func(f *Facts) { f.PSID = "other" }), nil},
+		"another speed":         {1, 3, all(lossy, func(f *Facts) { f.Link.Value.Speed = new(25 * nic.Gbps) }), nil},
+		"declared to be so":     {1, 3, all(lossy, declare(nic.Comparison{Setting: "qos.pfc", From: "none", To: "none"})), nil},
+		"declared to be others": {1, 0, declare(nic.Comparison{Setting: "link.mtu", To: "9000", Match: nic.Differs}, nic.Comparison{Setting: "mlxconfig.NUM_OF_VFS", To: "8", Match: nic.Differs}), []string{"mlnxctl link set odd0 --mtu=9000", "mlnxctl config set odd0 NUM_OF_VFS=8"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var m Machine
+			for i := range c.odd {
+				m.Ports = append(m.Ports, healthy(fmt.Sprint("odd", i)))
+				c.change(m.Ports[i])
+			}
+			m.Ports = append(m.Ports, slices.Repeat([]*Facts{healthy("like")}, c.like)...)
+			var commands []string
+			for _, r := range Run(m, mixin.DefaultLimits()) {
+				if r.Command != "" {
+					commands = append(commands, r.Command)
+				}
+			}
+			if diff := cmp.Diff(c.want, commands); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func declare(comparisons ...nic.Comparison) func(*Facts) {
+	return func(f *Facts) { f.Drift = Reading[[]nic.Comparison]{Value: comparisons} }
+}

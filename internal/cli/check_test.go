@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/check"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
+)
+
+func faults(o outcome) []check.Result {
+	return slices.DeleteFunc(decode[checkReport](o).Results, func(r check.Result) bool { return r.Status == check.Pass || r.Status == check.Skipped })
+}
+
+func TestCheckNamesThePlantedFault(t *testing.T) {
+	cases := map[string]struct {
+		code           int
+		check          string
+		cause          check.Cause
+		words, command string
+	}{
+		"healthy":          {},
+		"infiniband":       {},
+		"pause-storm":      {2, "pause", check.Host, "source of a pause storm", "mlnxctl top sim2"},
+		"congestion":       {1, "congestion", check.Fabric, "CNPs a second", "mlnxctl top sim2"},
+		"receiver-overrun": {1, "drops", check.Host, "receiver overrun", "mlnxctl irq sim2"},
+		"link-flap":        {2, "link-flaps", check.Cable, "flapping", "mlnxctl link sim2"},
+		"ber-spike":        {2, "bit-errors", check.Cable, "bit error ratio", "mlnxctl link sim2"},
+		"dying-optic":      {2, "cable", check.Cable, "dBm on lane 2", "mlnxctl link sim2"},
+		"overheat":         {2, "temperature", check.Host, "overheating", "mlnxctl link sim2"},
+		"pending-firmware": {1, "firmware", check.Host, sim.PendingFirmware + " waits in flash", "mlnxctl reset sim2"},
+		"qos-drift":        {1, "desired", check.Host, "pfc is none, not 3", "--pfc=3"},
+		"switch-mismatch":  {1, "switch", check.Fabric, "the port has 3, the switch 4", "mlnxctl switch-config sim2"},
+	}
+	for _, scenario := range sim.Scenarios() {
+		t.Run(scenario, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				want, known := cases[scenario]
+				if !known {
+					t.Fatal("the scenario has no case")
+				}
+				line := "check --demo --demo.scenario=" + scenario
+				session{t: t}.run(line).expect(want.code, "simulated", want.words, want.command)
+				found := faults(session{t: t}.run(line + " --json").expect(want.code))
+				for _, r := range found {
+					if !strings.HasPrefix(r.PCI, "0000:3a:00.") || r.Cause == "" || r.Advice == "" || r.Command == "" {
+						t.Errorf("a finding is on another card, or lacks its cause or cure: %+v", r)
+					}
+				}
+				named := slices.ContainsFunc(found, func(r check.Result) bool {
+					return r.Device == "sim2" && r.Check == want.check && r.Cause == want.cause && strings.Contains(r.Summary, want.words)
+				})
+				if named != (want.code > 0) {
+					t.Errorf("want %+v, got %+v", want, found)
+				}
+			})
+		})
+	}
+}
+
+func TestCheck(t *testing.T) {
+	for name, test := range map[string]func(*testing.T){
+		"drift shows without a desired state, also on one named port": func(t *testing.T) {
+			s, _ := simulated(t, "qos-drift")
+			s.run("check mlx5_2").expect(1, "QoS drift from 7 like ports: trust is pcp, not dscp", "mlnxctl qos set sim2 --trust=dscp --pfc=3")
+			s.run("check sim3").expect(0)
+		},
+		"missing tools are skipped with the way out": func(t *testing.T) {
+			s, _ := simulated(t, "healthy", sim.WithoutTools(), sim.WithInTreeDriver())
+			s.run("check").expect(0, "skipped mlxconfig 4 cards", "install the mstflint package")
+		},
+		"the driver's counters show bit errors without the tools": func(t *testing.T) {
+			s, _ := simulated(t, "ber-spike", sim.WithoutTools())
+			s.run("check").expect(2, "FAIL sim2 bit-errors")
+		},
+		"a stuck driver fails in time": func(t *testing.T) {
+			s, m := simulated(t, "healthy", sim.WithPorts(2))
+			defer m.HangStats("sim1")()
+			s.run("check").expect(2, "FAIL sim1 pause: the driver does not answer")
+		},
+		"a vanished card fails against the config file": func(t *testing.T) {
+			s, m := simulated(t, "healthy", sim.WithPorts(4))
+			line := "check --config.file=" + writeFile(t, filepath.Join(t.TempDir(), "c.yml"), "desired:\n  - ports: 4\n")
+			s.run(line).expect(0)
+			m.Unplug("sim2")
+			s.run(line).expect(2, "declares 4 and matches 2")
+			m.Unplug("sim0")
+			s.run(line).expect(2, "declares 4 and matches 0")
+			s.run("check").expect(3, "no ConnectX port found", "--demo")
+		},
+		"a snapshot is judged by all but rates": func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "s.tar.gz")
+			session{t: t}.run("snapshot --demo --demo.scenario=dying-optic " + path).expect(0)
+			session{t: t}.run("check --snapshot="+path).expect(2, "FAIL sim2 cable", "skipped pause 8 ports a snapshot has totals and no rates")
+		},
+		"what keeps it from checking gives 3": func(t *testing.T) {
+			for _, line := range []string{"check --demo eth9", "check --sample=0", "--bad check", "check --snapshot=nowhere", "check --demo --config.file=nowhere"} {
+				session{t: t}.run(line).expect(3, "mlnxctl: error:")
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) { synctest.Test(t, test) })
+	}
+}

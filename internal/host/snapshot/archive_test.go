@@ -1,0 +1,145 @@
+package snapshot
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+type zeros struct{}
+
+func (zeros) Read(p []byte) (int, error) {
+	clear(p)
+	return len(p), nil
+}
+
+func zipped(t *testing.T, write func(io.Writer)) []byte {
+	t.Helper()
+	var buffer bytes.Buffer
+	w, err := gzip.NewWriterLevel(&buffer, gzip.BestSpeed)
+	must(t, err)
+	write(w)
+	must(t, w.Close())
+	return buffer.Bytes()
+}
+
+// packed makes an archive whose files hold zeros. A file too big for a snapshot gets its header only.
+func packed(t *testing.T, headers ...tar.Header) []byte {
+	return zipped(t, func(w io.Writer) {
+		archive := tar.NewWriter(w)
+		for _, header := range headers {
+			if must(t, archive.WriteHeader(&header)); header.Size > maxFileSize {
+				return
+			}
+			_, err := io.CopyN(archive, zeros{}, header.Size)
+			must(t, err)
+		}
+		must(t, archive.Close())
+	})
+}
+
+// archive packs the files as "tar -C folder ." does.
+func (l layout) archive(t *testing.T) string {
+	path := filepath.Join(t.TempDir(), "snapshot.tar.gz")
+	must(t, os.WriteFile(path, zipped(t, func(w io.Writer) {
+		archive := tar.NewWriter(w)
+		must(t, archive.WriteHeader(&tar.Header{Name: "./", Typeflag: tar.TypeDir}))
+		for _, name := range slices.Sorted(maps.Keys(l)) {
+			if target, isLink := strings.CutPrefix(l[name], "-> "); isLink {
+				must(t, archive.WriteHeader(&tar.Header{Name: "./" + name, Typeflag: tar.TypeSymlink, Linkname: target}))
+				continue
+			}
+			must(t, archive.WriteHeader(&tar.Header{Name: "./" + name, Size: int64(len(l[name]))}))
+			_, err := io.WriteString(archive, l[name])
+			must(t, err)
+		}
+		must(t, archive.Close())
+	}), 0o644))
+	return path
+}
+
+func TestBadArchives(t *testing.T) {
+	dir := t.TempDir()
+	good := packed(t, tar.Header{Name: "sys/a", Size: 100_000})
+	flipped := slices.Clone(good)
+	flipped[len(flipped)-5] ^= 1
+	var deep []tar.Header
+	for i := range maxEntries/400 + 1 {
+		deep = append(deep, tar.Header{Name: fmt.Sprint("sys/", i, strings.Repeat("/a", 400))})
+	}
+	const tooBig = "more than a snapshot can hold"
+	for name, c := range map[string]struct {
+		archive []byte
+		want    string
+	}{
+		"text":             {[]byte("hello"), "neither a folder nor a .tar.gz"},
+		"zipped text":      {zipped(t, func(w io.Writer) { fmt.Fprint(w, "hello") }), "bad archive"},
+		"empty":            {packed(t), "the archive is empty"},
+		"cut short":        {good[:len(good)/2], "cut short"},
+		"damaged":          {flipped, "checksum"},
+		"climbing name":    {packed(t, tar.Header{Name: "sys/../../planted"}), "outside the snapshot"},
+		"absolute name":    {packed(t, tar.Header{Name: dir + "/planted"}), "outside the snapshot"},
+		"through a link":   {packed(t, tar.Header{Name: "sys", Typeflag: tar.TypeSymlink, Linkname: dir}, tar.Header{Name: "sys/planted"}), "below a link"},
+		"hard link out":    {packed(t, tar.Header{Name: "sys/a", Typeflag: tar.TypeLink, Linkname: dir + "/snapshot"}), "hard link to no file"},
+		"hard link to top": {packed(t, tar.Header{Name: "sys/a", Typeflag: tar.TypeLink, Linkname: "."}), "hard link to no file"},
+		"long name":        {packed(t, tar.Header{Name: strings.Repeat("a/", maxPath)}), "too long"},
+		"huge file":        {packed(t, tar.Header{Name: "sys/a", Size: 1 << 40}), tooBig},
+		"many big files":   {packed(t, tar.Header{Name: "sys/a", Size: maxFileSize}, tar.Header{Name: "sys/b", Size: maxFileSize}, tar.Header{Name: "sys/c", Size: 1}), tooBig},
+		"many folders":     {packed(t, deep...), tooBig},
+		// gzip reads members that follow one another as one stream.
+		"endless padding": {slices.Concat(good, bytes.Repeat(zipped(t, func(w io.Writer) { _, _ = io.CopyN(w, zeros{}, 1<<20) }), maxStream>>20)), tooBig},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(dir, "snapshot")
+			must(t, os.WriteFile(path, c.archive, 0o644))
+			_, err := Open(path)
+			expectError(t, err, path, c.want)
+			if entries, _ := os.ReadDir(dir); len(entries) != 1 {
+				t.Errorf("the folder of the archive now has %v", entries)
+			}
+		})
+	}
+}
+
+func TestArchiveKeepsHardLinksAndSkipsDevices(t *testing.T) {
+	top, err := readArchive(bytes.NewReader(packed(t,
+		tar.Header{Name: "sys/a", Size: 2}, tar.Header{Name: "sys/b", Typeflag: tar.TypeLink, Linkname: "./sys/a"},
+		tar.Header{Name: "sys/null", Typeflag: tar.TypeChar, Devmajor: 1, Devminor: 3})))
+	must(t, err)
+	h, err := serve(top)
+	must(t, err)
+	if data, err := h.Sys.ReadFile("b"); len(data) != 2 {
+		t.Errorf("the hard link gives %q, %v", data, err)
+	}
+	if _, err := h.Sys.ReadFile("null"); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the device gives %v", err)
+	}
+}
+
+// FuzzLinks holds that no two links can make a read hang or panic.
+func FuzzLinks(f *testing.F) {
+	f.Add("../sys/b", "/sys/a/..", "a/b/../a")
+	f.Fuzz(func(t *testing.T, a, b, path string) {
+		top := newFolder()
+		for name, target := range map[string]string{"sys/a": a, "sys/b": b} {
+			_, err := top.put(name, &entry{kind: kindLink, data: []byte(target)})
+			must(t, err)
+		}
+		h, err := serve(top)
+		must(t, err)
+		if data, err := h.Sys.ReadFile(path); err == nil {
+			t.Errorf("a snapshot without files gave %q", data)
+		}
+		_, _ = h.Sys.ReadDir(path)
+		_, _ = h.Sys.Readlink(path)
+	})
+}
