@@ -1,4 +1,15 @@
 package exporter
 
-// setUpEnforcement prepares the loop that restores desired state.
-func (e *Exporter) setUpEnforcement() error { return nil }
+import (
+	"github.com/mlnx-exporter/mlnx_exporter/collector"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/enforce"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+)
+
+// setUpEnforcement prepares the loop that restores desired state. A snapshot shows drift, and no more.
+func (e *Exporter) setUpEnforcement() error {
+	if e.inventory.Host.Source == host.Snapshot {
+		return nil
+	}
+	return e.registry.Register(collector.Enforcement(enforce.Start(e.inventory, e.readings, e.config, e.engine)))
+}

@@ -1,0 +1,124 @@
+// Package enforce restores the QoS and ECN settings that the desired state marks for it. Each restore
+// is a job of the action engine. It yields to overrides, and backs off from whatever fights it.
+package enforce
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mlnx-exporter/mlnx_exporter/config"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/action"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+// Enforcer keeps the ports of one host as they are declared.
+type Enforcer struct {
+	inventory *inventory.Inventory
+	config    *config.Live
+	engine    *action.Engine
+	sections  []section
+	ledger    *ledger
+	repeats   logging.Repeats
+	// turn has room for the one port whose link may be dropped.
+	turn chan struct{}
+
+	mu sync.Mutex
+	// gaveUp has when a port's section was last left as it was, though it needed restoring.
+	gaveUp map[subject]time.Time
+}
+
+// subject is one section of one port.
+type subject struct {
+	port    *inventory.Port
+	section string
+}
+
+// Start has every port enforced from the inventory's start on. Call it before the engine opens.
+// It reads and writes nothing for as long as the configuration enforces nothing.
+func Start(inv *inventory.Inventory, readings inventory.Readings, live *config.Live, engine *action.Engine) *Enforcer {
+	e := &Enforcer{
+		inventory: inv, config: live, engine: engine,
+		sections: newSections(inv, readings, engine), ledger: newLedger(inv, engine.Dir()),
+		turn: make(chan struct{}, 1), gaveUp: map[subject]time.Time{},
+	}
+	engine.Guard = e.guard
+	inv.Follow(func(ctx context.Context, port *inventory.Port) {
+		go (&watcher{Enforcer: e, port: port, inOrderSince: map[string]time.Time{}}).run(ctx)
+	})
+	return e
+}
+
+// demands gives what the configuration in force enforces on a port.
+func (e *Enforcer) demands(port nic.Port) []demand {
+	target := e.config.Current().Desired.For(port)
+	var list []demand
+	for _, section := range e.sections {
+		if d := section(target); d.Enforce {
+			list = append(list, d)
+		}
+	}
+	return list
+}
+
+// guard refuses changes that would be reverted. It goes by the plan, which also has what the driver changes along the way.
+func (e *Enforcer) guard(port nic.Port, kind string, changes []api.Change) error {
+	var conflicts []string
+	for _, d := range e.demands(port) {
+		for _, declared := range d.settings {
+			conflict := func(c api.Change) bool { return c.Setting == declared.Setting && c.To != declared.To }
+			if d.section == kind && slices.ContainsFunc(changes, conflict) {
+				conflicts = append(conflicts, fmt.Sprintf("%s.%s is enforced as %s", kind, declared.Setting, declared.To))
+			}
+		}
+	}
+	if conflicts == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %s", port.Name(), strings.Join(conflicts, ", "))
+}
+
+// overrideUntil gives the end of the longest override of a port's section, or zero if none is in force.
+func (e *Enforcer) overrideUntil(port nic.Port, section string) (until time.Time) {
+	for _, job := range e.engine.Overrides() {
+		// An SF has its PF's address, and any other port may have been renamed since.
+		same := job.PCI == port.PCI && (port.Kind != nic.SF || job.Device == port.Name())
+		if same && job.Kind == section && job.OverrideUntil.After(until) {
+			until = job.OverrideUntil
+		}
+	}
+	return until
+}
+
+// Status is how enforcement stands for one section of one port.
+type Status struct {
+	Port    nic.Port
+	Section string
+	// Suspended says that the section has needed restoring lately, and was not restored.
+	Suspended bool
+	// OverrideUntil is zero without an override.
+	OverrideUntil time.Time
+}
+
+// linger keeps a status steady while a rival flips a setting to and fro.
+const linger = 2 * time.Minute
+
+// Statuses has a Status for each section that is enforced. It never waits for the kernel.
+func (e *Enforcer) Statuses() []Status {
+	var list []Status
+	for _, port := range e.inventory.Ports() {
+		for _, d := range e.demands(port.Port) {
+			e.mu.Lock()
+			suspended := time.Since(e.gaveUp[subject{port, d.section}]) < linger
+			e.mu.Unlock()
+			list = append(list, Status{port.Port, d.section, suspended, e.overrideUntil(port.Port, d.section)})
+		}
+	}
+	return list
+}

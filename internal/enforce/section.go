@@ -1,0 +1,121 @@
+package enforce
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/action"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+// section gives what a target demands of QoS, or of ECN. Its Policy is zero where it demands nothing.
+type section func(nic.Target) demand
+
+// demand is one enforced section of a target.
+type demand struct {
+	nic.Policy
+	// section is also the kind of the jobs that restore it.
+	section string
+	// settings has each setting that is declared, with its value in To.
+	settings []nic.Comparison
+	// inspect compares the port, and gives a function that restores all of it that can be read.
+	inspect func(context.Context, *inventory.Port) ([]nic.Comparison, restorer)
+}
+
+type restorer func(action.Caller) (api.Job, error)
+
+// settings is nic.QoS or nic.ECN.
+type settings[T any] interface{ Diff(T) []nic.Comparison }
+
+func newDemand[T settings[T]](section string, policy nic.Policy, wanted T, through *action.Action[T], read func(context.Context, *inventory.Port) T) demand {
+	var nothing T
+	return demand{
+		Policy: policy, section: section, settings: wanted.Diff(nothing),
+		inspect: func(ctx context.Context, port *inventory.Port) ([]nic.Comparison, restorer) {
+			comparisons := wanted.Diff(read(ctx, port))
+			return comparisons, func(by action.Caller) (api.Job, error) {
+				request, err := readable(wanted, comparisons)
+				if err != nil {
+					return api.Job{}, err
+				}
+				return through.Submit(ctx, port.Name(), request, by)
+			}
+		},
+	}
+}
+
+func newSections(inv *inventory.Inventory, readings inventory.Readings, engine *action.Engine) []section {
+	return []section{func(target nic.Target) demand {
+		if !target.ECNPolicy.Enforce {
+			return demand{}
+		}
+		return newDemand(api.KindECN, target.ECNPolicy, *target.ECN, engine.ECN, func(ctx context.Context, port *inventory.Port) nic.ECN {
+			feed := readings.ECN()
+			if first := feed.Latest(port); first.At.IsZero() && first.Err == nil {
+				inv.Refresh(ctx, port.Card, inventory.SourceECN)
+			}
+			if reading := feed.Latest(port); reading.Fresh {
+				return reading.Value
+			}
+			return nic.ECN{}
+		})
+	}, func(target nic.Target) demand {
+		if !target.QoSPolicy.Enforce {
+			return demand{}
+		}
+		wanted := *target.QoS
+		if len(wanted.DSCP) > 0 {
+			// PCP trust would delete the table, so it is refused too.
+			wanted.Trust = nic.TrustDSCP
+		}
+		return newDemand(api.KindQoS, target.QoSPolicy, wanted, engine.QoS, func(_ context.Context, port *inventory.Port) nic.QoS {
+			qos, err := inv.Driver.QoS(port.Port)
+			// After a boot the ToS is hidden until its configfs folder is made, which changes no setting.
+			if err == nil && wanted.ToS != nil && qos.ToS == nil && inv.Driver.ShowToS(port.Port) == nil {
+				qos, err = inv.Driver.QoS(port.Port)
+			}
+			inv.Report(api.KindQoS, port.Port, err)
+			return qos.QoS
+		})
+	}}
+}
+
+// readable leaves out the settings that the port lacks, for which the engine would refuse the whole request.
+func readable[T any](wanted T, comparisons []nic.Comparison) (request T, err error) {
+	data, err := json.Marshal(wanted)
+	for _, c := range comparisons {
+		if err == nil && c.Match == nic.Unknown {
+			data, err = without(data, c.Setting)
+		}
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &request)
+	}
+	return request, err
+}
+
+// without removes a setting, such as "np.enabled", from a JSON object. An object that this empties goes too.
+func without(object json.RawMessage, setting string) (_ json.RawMessage, err error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(object, &fields); err != nil {
+		return nil, err
+	}
+	key, rest, nested := strings.Cut(setting, ".")
+	if nested {
+		if fields[key], err = without(fields[key], rest); err != nil {
+			return nil, err
+		}
+	}
+	if !nested || string(fields[key]) == "{}" {
+		delete(fields, key)
+	}
+	return json.Marshal(fields)
+}
+
+func some(comparisons []nic.Comparison, match nic.Match) bool {
+	return slices.ContainsFunc(comparisons, func(c nic.Comparison) bool { return c.Match == match })
+}

@@ -1,0 +1,205 @@
+package enforce
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-kit/log/level"
+
+	"github.com/mlnx-exporter/mlnx_exporter/config"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/action"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+)
+
+const (
+	// interval is the time between two looks at a port.
+	interval = 10 * time.Second
+	// firstRetry is the first wait for a busy card, which as a rule is restoring its other port.
+	firstRetry = time.Second
+	// settle is how long a link must have been up before the next is dropped. The kernel reports
+	// a loss of carrier up to a second late, and a bond takes a moment to use a member again.
+	settle = 3 * time.Second
+	// linkPatience is how long the other ports wait for a link that does not come back.
+	linkPatience = 5 * time.Minute
+)
+
+var (
+	errBusy   = errors.New("the card is busy")
+	errNoTurn = errors.New("another port's link is being dropped")
+)
+
+// watcher enforces one port, for as long as that stays the same.
+type watcher struct {
+	*Enforcer
+	port *inventory.Port
+	// hasTurn says that the enforcer's turn is this port's.
+	hasTurn bool
+	// inOrderSince has, by section, since when every look has found no drift.
+	inOrderSince map[string]time.Time
+}
+
+func (w *watcher) run(ctx context.Context) {
+	defer w.forget()
+	for retry := firstRetry; ctx.Err() == nil; {
+		err := w.look(ctx)
+		w.passTurn()
+		wait := interval
+		if errors.Is(err, errBusy) {
+			wait, retry = retry, min(2*retry, interval)
+		} else {
+			retry = firstRetry
+		}
+		// The port is looked at afresh once it has the turn: much can change while it waits.
+		var turn chan<- struct{}
+		if errors.Is(err, errNoTurn) {
+			turn = w.turn
+		}
+		select {
+		case turn <- struct{}{}:
+			w.hasTurn = true
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (w *watcher) takeTurn() bool {
+	if !w.hasTurn {
+		select {
+		case w.turn <- struct{}{}:
+			w.hasTurn = true
+		default:
+		}
+	}
+	return w.hasTurn
+}
+
+func (w *watcher) passTurn() {
+	if w.hasTurn {
+		w.hasTurn = false
+		<-w.turn
+	}
+}
+
+func (w *watcher) forget() {
+	w.passTurn()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for s := range w.gaveUp {
+		if s.port == w.port {
+			delete(w.gaveUp, s)
+		}
+	}
+}
+
+// look enforces each section once, and gives the reasons to come back early.
+func (w *watcher) look(ctx context.Context) (again error) {
+	for _, d := range w.demands(w.port.Port) {
+		switch err := w.enforce(ctx, d); {
+		case errors.Is(err, errBusy), errors.Is(err, errNoTurn):
+			again = errors.Join(again, err)
+		case err != nil && ctx.Err() == nil:
+			w.giveUp(d.section, err)
+		}
+	}
+	return again
+}
+
+func (w *watcher) giveUp(section string, why error) {
+	w.mu.Lock()
+	w.gaveUp[subject{w.port, section}] = time.Now()
+	w.mu.Unlock()
+	if w.repeats.IsNew(fmt.Sprint(w.port.Name(), section, why)) {
+		level.Warn(w.inventory.Logger).Log("msg", "Not restoring the desired state", "device", w.port.Name(), "section", section, "err", why)
+	}
+}
+
+func (w *watcher) overridden(section string) bool {
+	return !w.overrideUntil(w.port.Port, section).IsZero()
+}
+
+// enforce restores a section if it has drifted. An error says why it was left so.
+func (w *watcher) enforce(ctx context.Context, d demand) error {
+	// Overrides are in the journal, so nothing is decided before that is open.
+	if err := w.engine.Writable(); err != nil || w.overridden(d.section) {
+		return err
+	}
+	comparisons, restore := d.inspect(ctx, w.port)
+	if !some(comparisons, nic.Differs) {
+		return w.inOrder(d.section)
+	}
+	delete(w.inOrderSince, d.section)
+	before := w.ledger.get(w.port.Port, d)
+	if err := before.backOff(); err != nil {
+		return err
+	}
+
+	plan, err := restore(action.Caller{Actor: config.Enforcer, Options: api.Options{DryRun: true}})
+	disrupts := len(plan.Disrupts) > 0
+	switch {
+	case err != nil || len(plan.Changes) == 0:
+		return err
+	case disrupts && !d.AllowDisruption:
+		return errors.New("that would interrupt traffic on a link that is up; set allow_disruption in the entry, or restore it through the API")
+	case disrupts && !w.takeTurn():
+		return errNoTurn
+	}
+
+	// A restore is counted first, so that it counts even if the exporter dies of it.
+	if err := w.ledger.put(w.port.Port, d.section, before.next()); err != nil {
+		return err
+	}
+	var job api.Job
+	if !w.overridden(d.section) {
+		job, err = restore(action.Caller{Actor: config.Enforcer, Options: api.Options{AllowDisruption: disrupts}})
+	}
+	if len(job.Changes) == 0 {
+		// A link that has come up since the plan makes for another plan.
+		if reason := api.ReasonOf(err); reason == api.ReasonBusy || reason == api.ReasonDisruption {
+			err = errBusy
+		}
+		return errors.Join(err, w.ledger.put(w.port.Port, d.section, before))
+	}
+	w.mu.Lock()
+	delete(w.gaveUp, subject{w.port, d.section})
+	w.mu.Unlock()
+	if _, err = w.engine.Wait(ctx, job.ID); len(job.Disrupts) > 0 {
+		w.awaitLink(ctx)
+	}
+	return err
+}
+
+// inOrder notes a look that found no drift, and forgets past restores after a calm time.
+func (w *watcher) inOrder(section string) error {
+	since, known := w.inOrderSince[section]
+	if !known {
+		w.inOrderSince[section] = time.Now()
+	}
+	if !known || time.Since(since) < calm {
+		return nil
+	}
+	return w.ledger.put(w.port.Port, section, tally{})
+}
+
+// awaitLink returns once the port's link has settled.
+func (w *watcher) awaitLink(ctx context.Context) {
+	began := time.Now()
+	for down := began; time.Since(down) < settle; {
+		if time.Since(began) > linkPatience {
+			level.Warn(w.inventory.Logger).Log("msg", "The link has not come back after a restore; going on with the other ports", "device", w.port.Name())
+			return
+		}
+		select {
+		case <-time.After(settle / 6):
+		case <-ctx.Done():
+			return
+		}
+		if link, _ := w.inventory.Driver.LinkState(w.port.Port); link.Up != nil && !*link.Up {
+			down = time.Now()
+		}
+	}
+}
