@@ -77,6 +77,7 @@ func writePriorities(qos nic.QoS, sink *metric.Sink) {
 }
 
 func writeClasses(qos nic.PortQoS, sink *metric.Sink) {
+	shares := qos.Shares(nil)
 	for class := range nic.NumPriorities {
 		if qos.Classes != 0 && class >= qos.Classes {
 			return
@@ -84,7 +85,7 @@ func writeClasses(qos nic.PortQoS, sink *metric.Sink) {
 		tc := strconv.Itoa(class)
 		if qos.TSA != nil {
 			sink.Put(etsInfo, 1, tc, string(qos.TSA[class]))
-			sink.Put(etsBandwidth, float64(qos.TCBandwidth[class])/100, tc)
+			sink.Put(etsBandwidth, float64(shares[class])/100, tc)
 		}
 		if qos.MaxRate != nil {
 			sink.Put(maxRate, qos.MaxRate[class].Bytes(), tc)

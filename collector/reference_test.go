@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/mlnx-exporter/mlnx_exporter/internal/action"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
@@ -50,6 +51,7 @@ func reference() string {
 		}
 		section(def.name, def.summary, def.metrics)
 	}
+	section("With actions", "The jobs of the write API and of enforcement, for each port.", &action.Metrics)
 	section("Always", "The exporter's own state. It also has `mlnx_exporter_build_info`, `go_*` and `process_*`, and with `--config.file` "+
 		"`mlnx_config_reload_success`, which is 0 while a bad file keeps the last good one in force.", &commonMetrics)
 	return page.String()

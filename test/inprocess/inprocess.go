@@ -1,0 +1,45 @@
+//go:build system
+
+// Package inprocess runs whole exporters inside a test, on machines that the test keeps a hand on.
+package inprocess
+
+import (
+	"testing"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/go-kit/log"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/exporter"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/test/stack"
+)
+
+// Start serves a machine on loopback until the test ends. It returns the address once the exporter is ready.
+func Start(t testing.TB, machine host.Host, args ...string) string {
+	t.Helper()
+	address, err := stack.FreeAddress()
+	Must(t, err)
+	app := kingpin.New(exporter.Program, "")
+	flags := exporter.AddFlags(app)
+	_, err = app.Parse(append(args, "--web.listen-address="+address))
+	Must(t, err)
+	server, err := exporter.New(flags, machine, log.NewNopLogger())
+	Must(t, err)
+
+	ended := make(chan error)
+	go func() { ended <- server.Run(t.Context()) }()
+	t.Cleanup(func() { Must(t, <-ended) })
+	Must(t, stack.Eventually(func() error {
+		_, err := stack.Get("http://" + address + "/-/ready")
+		return err
+	}))
+	return address
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
