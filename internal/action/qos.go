@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mlnx-exporter/mlnx_exporter/config"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
@@ -62,7 +63,12 @@ func (k qosKind) Plan(_ context.Context, t *Task, wanted nic.QoS) (plan Plan, sa
 	}
 	if changes(plan.Changes, disruptive...) {
 		plan.UndoDisrupts = []nic.Port{t.Port}
-		if link.Up == nil || *link.Up {
+		// A link without carrier may only be bouncing. Enforcement takes that chance, or it could not restore a port at boot.
+		up := link.AdminUp
+		if t.record.Job.Actor == config.Enforcer {
+			up = link.Up
+		}
+		if up == nil || *up {
 			plan.Disrupts = plan.UndoDisrupts
 		}
 	}
