@@ -1,0 +1,94 @@
+package inventory
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-kit/log"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
+)
+
+// failingFrames fails its first calls, and then hears what Frames does.
+type failingFrames struct {
+	host.Frames
+	errs []error
+}
+
+func (f *failingFrames) ListenLLDP(ctx context.Context, name string, receive func([]byte)) (err error) {
+	if len(f.errs) == 0 {
+		return f.Frames.ListenLLDP(ctx, name, receive)
+	}
+	err, f.errs = f.errs[0], f.errs[1:]
+	return err
+}
+
+func listeningInventory(t *testing.T, scenario string, errs ...error) *Inventory {
+	machine, err := sim.New(scenario, sim.WithPorts(1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := machine.Host()
+	h.Frames = &failingFrames{h.Frames, errs}
+	return New(h, mlx5.Selection{}, log.NewNopLogger())
+}
+
+func TestAwaitNeighbor(t *testing.T) {
+	const wait = 35 * time.Second
+	for _, c := range []struct {
+		name, scenario string
+		fails          []error
+		down, heard    bool
+		takes          time.Duration
+		is             error
+		says           string
+	}{
+		{name: "returns at the first frame", scenario: "healthy", heard: true},
+		{name: "silence is no error", scenario: "healthy", down: true, takes: wait},
+		{name: "InfiniBand", scenario: "infiniband", is: nic.ErrAbsent},
+		{name: "no privilege", scenario: "healthy", fails: []error{syscall.EPERM}, is: fs.ErrPermission, says: "CAP_NET_RAW"},
+		{name: "no packet sockets", scenario: "healthy", fails: []error{syscall.EAFNOSUPPORT}, is: fs.ErrPermission, says: "AF_PACKET"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				inv := listeningInventory(t, c.scenario, c.fails...)
+				inv.Discover()
+				port := inv.Ports()[0].Port
+				if c.down {
+					if err := inv.Host.Links.SetUp(port.Interface, false); err != nil {
+						t.Fatal(err)
+					}
+				}
+				began := time.Now()
+				neighbor, err := inv.AwaitNeighbor(t.Context(), port, wait)
+				if (neighbor != nil) != c.heard || time.Since(began) != c.takes || !errors.Is(err, c.is) || err != nil && !strings.Contains(err.Error(), c.says) {
+					t.Errorf("got %+v and %v after %v", neighbor, err, time.Since(began))
+				}
+			})
+		})
+	}
+}
+
+func TestListeningResumesAfterAFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inv := listeningInventory(t, "healthy", syscall.ENOBUFS)
+		neighbors := WatchNeighbors(inv)
+		inv.Start(t.Context())
+		for _, want := range []error{syscall.ENOBUFS, nil} {
+			synctest.Wait()
+			if neighbor, _, err := neighbors.Latest(inv.Ports()[0]); !errors.Is(err, want) || (neighbor != nil) != (want == nil) {
+				t.Errorf("got %+v and %v, want the error %v", neighbor, err, want)
+			}
+			time.Sleep(retryAfter)
+		}
+	})
+}
