@@ -1,0 +1,2 @@
+// Package actions tests the write API of the real program, on the demo's cards.
+package actions
