@@ -22,6 +22,7 @@ const defaultStoragePath = "/var/lib/mlnx_exporter"
 // actionFlags holds the flags of the write path.
 type actionFlags struct {
 	listenAddress, webConfigFile string
+	allowBurn                    bool
 	// storagePath is empty unless it is given.
 	storagePath string
 }
@@ -31,6 +32,8 @@ func (f *actionFlags) add(app *kingpin.Application) {
 		PlaceHolder("ADDRESS").StringVar(&f.listenAddress)
 	app.Flag("actions.web.config.file", "TLS settings of the write API, in the format of --web.config.file. It is needed beyond loopback.").
 		PlaceHolder("PATH").StringVar(&f.webConfigFile)
+	app.Flag("actions.allow-burn", "Let the write API burn firmware. Switch it off where stopping the exporter kills its children, as in a container.").
+		Default("true").BoolVar(&f.allowBurn)
 	app.Flag("storage.path", "Folder of the journal, backups and images. It is touched only when something may write. The demo's default is a temporary folder.").
 		PlaceHolder(defaultStoragePath).StringVar(&f.storagePath)
 }

@@ -225,6 +225,8 @@ func (d *Driver) ShowToS(port nic.Port) error {
 	switch {
 	case err == nil || errors.Is(err, fs.ErrExist):
 		return nil
+	case errors.Is(err, unix.ENODEV):
+		return explain("RDMA-CM does not know the device "+port.RDMADevice, err)
 	case absent(err):
 		return explain("it needs configfs mounted and the module rdma_cm loaded", err)
 	default:

@@ -8,6 +8,9 @@ import (
 	"testing"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host/linux"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 	"github.com/mlnx-exporter/mlnx_exporter/test/lab/guest"
 )
 
@@ -68,10 +71,8 @@ func TestEachFieldIsReadBackByDCB(t *testing.T) {
 
 func TestSettingsOutsideDCB(t *testing.T) {
 	port := guest.Load(t)[0]
-	guest.Modprobe(t, "rdma_cm")
-	guest.Do(t, "mount -t configfs none /sys/kernel/config")
 	s := serve(t)
-	s.patch(t, 200, "eth0/qos", `{"stall_timeout_ms": 500, "tos": 106}`)
+	s.patch(t, 200, "eth0/qos", `{"stall_timeout_ms": 500}`)
 	s.patch(t, 200, "mlx5_0/ecn", `{"np": {"cnp_dscp": 40}, "rp": {"rpg_ai_rate": 10}}`)
 	if got := s.Scrape(t).Select("mlnx_ecn_parameter", "device", "eth0", "parameter", "cnp_dscp"); len(got) != 1 || got[0].Value != 40 {
 		t.Errorf("the very next scrape has %v", got)
@@ -82,7 +83,6 @@ func TestSettingsOutsideDCB(t *testing.T) {
 		t.Errorf("ethtool says %q", got)
 	}
 	for file, want := range map[string]string{
-		"kernel/config/rdma_cm/mlx5_0/ports/1/default_roce_tos":    "106",
 		"kernel/debug/mlx5/" + port.PCI + "/cc_params/np_cnp_dscp": "40",
 		"kernel/debug/mlx5/" + port.PCI + "/cc_params/rp_ai_rate":  "10",
 		"class/net/eth0/mtu":   "9000",
@@ -92,7 +92,19 @@ func TestSettingsOutsideDCB(t *testing.T) {
 			t.Errorf("%s holds %s, want %s", file, got, want)
 		}
 	}
-	guest.Do(t, "rmdir /sys/kernel/config/rdma_cm/mlx5_0")
+}
+
+// The stand-in has no verbs, so RDMA-CM does not know it. Soft RoCE takes its place, below the API.
+func TestToSReachesConfigfs(t *testing.T) {
+	device, _ := guest.Load(t)[0].SoftRoCE(t)
+	guest.Do(t, "mount -t configfs none /sys/kernel/config")
+	driver := mlx5.New(linux.New(linux.Paths{Sys: "/sys", Proc: "/proc"}))
+	guest.Must(t, driver.SetQoS(nic.Port{RDMADevice: device, RDMAPort: 1}, nic.QoS{ToS: new(106)}))
+	dir := "/sys/kernel/config/rdma_cm/" + device
+	if got := guest.ReadFile(t, dir+"/ports/1/default_roce_tos"); got != "106" {
+		t.Errorf("default_roce_tos holds %s", got)
+	}
+	guest.Do(t, "rmdir "+dir)
 }
 
 // manySteps takes four DCB requests: ETS, rate limits, PFC and the DSCP table. It also turns global pause off.
