@@ -10,6 +10,7 @@ type Image struct {
 	Version  string    `json:"version"`
 	PSID     string    `json:"psid"`
 	Uploaded time.Time `json:"uploaded"`
+	Fault    string    `json:"fault,omitempty" jsonschema:"Why flint does not accept the image, or could not be asked. Version and psid are then empty."`
 }
 
 // ImageList is the uploaded images.
@@ -23,18 +24,19 @@ const ParamSHA256 = "sha256"
 // FirmwareRequest asks for a burn.
 type FirmwareRequest struct {
 	Image          string `json:"image" jsonschema:"The name of an uploaded image."`
-	AllowDowngrade bool   `json:"allow_downgrade,omitempty"`
+	AllowDowngrade bool   `json:"allow_downgrade,omitempty" jsonschema:"Go ahead although the image is older than what the card runs or has in flash."`
 }
 
 // ResetRequest asks for a reset of the card.
 type ResetRequest struct {
-	Level *int `json:"level,omitempty" jsonschema:"The level of mlxfwreset. The host is never rebooted."`
+	Level *int `json:"level,omitempty" jsonschema:"The level of mlxfwreset: 3, the default, restarts the driver and resets the card; 0 is a live patch. The host is never rebooted."`
 }
 
 // Register is the decoded content of a register.
 type Register struct {
-	Name   string            `json:"name"`
-	Fields map[string]uint64 `json:"fields"`
+	Name    string            `json:"name"`
+	Fields  map[string]uint64 `json:"fields"`
+	Decoded map[string]string `json:"decoded,omitempty" jsonschema:"The fields that are no plain numbers, spelt out."`
 }
 
 // RegisterWrite has new values by field name.

@@ -180,6 +180,13 @@ func (h *Hardware) Mlxconfig(ctx context.Context, port nic.Port) (nic.Mlxconfig,
 	return withTool(ctx, h, port, mft.Config, h.Tools.Config)
 }
 
+// Register reads one of mft.Registers.
+func (h *Hardware) Register(ctx context.Context, port nic.Port, name string, indexes mft.Fields) (mft.Fields, error) {
+	return withTool(ctx, h, port, mft.Reg, func(ctx context.Context, device mft.Device) (mft.Fields, error) {
+		return h.Tools.Register(ctx, device, name, indexes)
+	})
+}
+
 // FirmwareTools says which tools are installed. A snapshot that was made by hand tells only in mlxlink's report.
 func (h *Hardware) FirmwareTools(ctx context.Context, port nic.Port) (nic.FirmwareTools, error) {
 	tools, err := withTool(ctx, h, port, h.Tools.Any(), h.Tools.Suite)

@@ -78,7 +78,7 @@ func TestRegisterCaptures(t *testing.T) {
 		t.Errorf("MTMP: got %+v, %v", got, err)
 	}
 	fields, err := printing(capture(t, "mlxreg/switch-mft4.33-mgir.txt"), 0).Register(t.Context(), device, "MGIR", nil)
-	if err != nil || fields["extended_minor"] != 0x7de || fields["psid[0]"] != 'M' {
+	if err != nil || !cmp.Equal(fields.Decoded(), map[string]string{"firmware_version": "31.2014.2084", "psid": "MT_0000000579"}) {
 		t.Errorf("MGIR: got %v, %v", fields, err)
 	}
 }

@@ -21,15 +21,15 @@ func (t *Tools) Temperature(ctx context.Context, device Device) (nic.Temperature
 	if !found {
 		return nic.Temperature{}, fmt.Errorf("MTMP has no temperature: %w", nic.ErrBadOutput)
 	}
-	temperature := nic.Temperature{Sensor: nic.SensorASIC, Celsius: Celsius(raw)}
-	if limit := Celsius(fields["temperature_threshold_hi"]); limit > 0 {
+	temperature := nic.Temperature{Sensor: nic.SensorASIC, Celsius: celsius(raw)}
+	if limit := celsius(fields["temperature_threshold_hi"]); limit > 0 {
 		temperature.Warning = &limit
 	}
 	return temperature, nil
 }
 
-// Celsius converts a temperature field: 16 bits, signed, in eighths of a degree.
-func Celsius(field uint32) float64 { return float64(int16(field)) / 8 }
+// celsius converts a temperature field: 16 bits, signed, in eighths of a degree.
+func celsius(field uint32) float64 { return float64(int16(field)) / 8 }
 
 // Register reads a register's fields.
 func (t *Tools) Register(ctx context.Context, device Device, name string, indexes Fields) (fields Fields, err error) {

@@ -1,6 +1,7 @@
 package mft
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -154,6 +155,16 @@ func (t *Tools) Start(device Device, call Call, logPath string) (wait func() err
 		}
 		return t.verdict(output{program: command.Program, stdout: ReadLog(logPath), exitCode: code})
 	}, nil
+}
+
+// Outcome judges a tool that an earlier process started, and that has ended, by its log alone.
+func (t *Tools) Outcome(tool Tool, logPath string) error {
+	program, _ := t.program(tool) // It may have been removed since.
+	program = cmp.Or(program, tool.MFT)
+	if _, err := os.Stat(logPath); err != nil {
+		return fmt.Errorf("%s had not been started", program)
+	}
+	return t.failure(output{program: program, stdout: ReadLog(logPath)})
 }
 
 // logTail is as much of a log as can matter: the last progress, or the complaint.

@@ -113,12 +113,17 @@ var CommonParameters = ParameterList{
 // ParameterList names parameters, in any case. A name without its _P1 or _P2 stands for the parameter of each port.
 type ParameterList []string
 
+// ParameterStem is a parameter's name without its port: LINK_TYPE for LINK_TYPE_P1.
+func ParameterStem(name string) string {
+	if at := len(name) - len("_P1"); at > 0 && strings.EqualFold(name[at:at+2], "_P") && '1' <= name[at+2] && name[at+2] <= '9' {
+		return name[:at]
+	}
+	return name
+}
+
 // Has says whether the list covers the parameter that a card knows by this name.
 func (l ParameterList) Has(name string) bool {
-	stem := name
-	if at := len(name) - len("_P1"); at > 0 && strings.EqualFold(name[at:at+2], "_P") && '1' <= name[at+2] && name[at+2] <= '9' {
-		stem = name[:at]
-	}
+	stem := ParameterStem(name)
 	return slices.ContainsFunc(l, func(entry string) bool { return strings.EqualFold(entry, name) || strings.EqualFold(entry, stem) })
 }
 
@@ -145,10 +150,10 @@ var (
 func (s MlxconfigSettings) Validate() error {
 	for _, name := range slices.Sorted(maps.Keys(s)) {
 		if !parameterName.MatchString(name) {
-			return fmt.Errorf("%.40q is not a parameter name; names are letters, digits and _, such as LINK_TYPE_P1", name)
+			return Invalid(CleanText(name), "is not a parameter name; names are letters, digits and _, such as LINK_TYPE_P1")
 		}
 		if !parameterValue.MatchString(string(s[name])) {
-			return fmt.Errorf("%s: %.40q is not a value; write a name such as ETH, a whole number, true or false", name, s[name])
+			return Invalid(name, "%.40q is not a value; write a name such as ETH, a whole number, true or false", s[name])
 		}
 	}
 	return nil

@@ -141,6 +141,7 @@ func (s *Store) find(name string) (Image, error) {
 }
 
 // Pin gives an image and its absolute path, and keeps it from being deleted or replaced until release is called.
+// flint opens the file anew for each read, so holding it open would not do.
 func (s *Store) Pin(name string) (image Image, path string, release func(), err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

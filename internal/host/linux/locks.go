@@ -73,7 +73,9 @@ func openPrivateLockFile(card string) (*os.File, error) {
 type lock struct {
 	file *os.File
 	// heirs counts the programs that inherited the lock and may still live.
-	heirs   atomic.Int32
+	heirs atomic.Int32
+	// busy says that one of them has not ended. A job runs its tools under one lock, and must not overlap them either.
+	busy    atomic.Bool
 	release sync.Once
 }
 

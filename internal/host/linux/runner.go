@@ -108,6 +108,9 @@ func (r runner) start(cmd *exec.Cmd, command host.Command) (wait func() (int, er
 	}
 	held, inherits := command.Lock.(*lock)
 	if inherits {
+		if held.busy.Load() {
+			return nil, fmt.Errorf("an earlier tool has not ended: %w", host.ErrLocked)
+		}
 		cmd.ExtraFiles = []*os.File{held.file}
 	}
 	if err := cmd.Start(); err != nil {
@@ -115,11 +118,15 @@ func (r runner) start(cmd *exec.Cmd, command host.Command) (wait func() (int, er
 	}
 	if inherits {
 		held.heirs.Add(1)
+		held.busy.Store(true)
 	}
 	return func() (int, error) {
 		err := cmd.Wait()
-		if inherits && errors.Is(syscall.Kill(-cmd.Process.Pid, 0), syscall.ESRCH) {
-			held.heirs.Add(-1)
+		if inherits {
+			held.busy.Store(false)
+			if errors.Is(syscall.Kill(-cmd.Process.Pid, 0), syscall.ESRCH) {
+				held.heirs.Add(-1)
+			}
 		}
 		if cmd.ProcessState == nil {
 			return -1, fmt.Errorf("wait for %s: %w", command.Program, err)

@@ -126,6 +126,9 @@ func TestToolThatIgnoresSIGTERMKeepsTheCard(t *testing.T) {
 	if err := b.runUntilStarted(t); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
+	if _, err := b.Start(b.command, filepath.Join(b.dir, "log")); !errors.Is(err, host.ErrLocked) {
+		t.Errorf("a second tool under the same lock: got %v", err)
+	}
 	b.command.Lock.Release()
 	if b.cardIsFree() {
 		t.Error("a second copy could start while the first lives")
