@@ -49,7 +49,7 @@ func perPort(sources ...func(*inventory.Port, *metric.Sink) error) collector {
 	return collector{port: func(port *inventory.Port) []metric.Source {
 		var bound []metric.Source
 		for _, source := range sources {
-			bound = append(bound, func(_ time.Time, sink *metric.Sink) error { return source(port, sink) })
+			bound = append(bound, func(sink *metric.Sink) error { return source(port, sink) })
 		}
 		return bound
 	}}

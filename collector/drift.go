@@ -1,8 +1,6 @@
 package collector
 
 import (
-	"time"
-
 	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
@@ -51,7 +49,7 @@ func startDrift(env Env) collector {
 		var qos nic.PortQoS
 		target := nic.Target{QoS: env.Config.Current().Desired.For(port.Port).QoS}
 		if target.QoS != nil {
-			qos, err = driver.QoS(port.Port)
+			qos, err = port.QoS(sink.Since())
 		}
 		writeDrift(target.Drift(nic.Actual{QoS: qos.QoS}), sink)
 		return err
@@ -65,7 +63,7 @@ func startDrift(env Env) collector {
 		}), sink)
 		return nil
 	})
-	c.host = func(_ time.Time, sink *metric.Sink) error {
+	c.host = func(sink *metric.Sink) error {
 		for _, count := range env.Inventory.Count(env.Config.Current().Desired) {
 			sink.Put(matchedPorts, float64(count.Matched), count.Entry)
 			putKnown(sink, desiredPorts, count.Expected, count.Entry)

@@ -2,7 +2,6 @@ package collector
 
 import (
 	"strconv"
-	"time"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
@@ -61,8 +60,8 @@ func fromStats(metrics map[nic.CounterKind]*metric.Desc, slots func(*mlx5.Layout
 	return collector{port: func(port *inventory.Port) []metric.Source {
 		var layout *mlx5.Layout
 		var series []*metric.Series
-		return []metric.Source{func(since time.Time, sink *metric.Sink) error {
-			return port.Stats.Visit(since, func(current *mlx5.Layout, values []uint64) {
+		return []metric.Source{func(sink *metric.Sink) error {
+			return port.Stats.Visit(sink.Since(), func(current *mlx5.Layout, values []uint64) {
 				if current != layout {
 					layout, series = current, nil
 					for _, slot := range slots(layout) {

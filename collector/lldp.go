@@ -37,7 +37,7 @@ var lldpCollector = definition{
 			if neighbor == nil || !neighbor.HasDCBX() {
 				return nil
 			}
-			qos, err := env.Inventory.Driver.QoS(port.Port)
+			qos, err := port.QoS(sink.Since())
 			for _, agreement := range neighbor.Compare(qos.QoS) {
 				sink.PutBool(lldpMismatch, agreement.Mismatch, agreement.Setting)
 			}

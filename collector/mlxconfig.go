@@ -29,7 +29,7 @@ var mlxconfigCollector = definition{
 			// A card has hundreds of parameters and is read seldom, so its series are worked out once for each reading.
 			var series mlxconfigSeries
 			var readAt time.Time
-			return []metric.Source{func(_ time.Time, sink *metric.Sink) error {
+			return []metric.Source{func(sink *metric.Sink) error {
 				reading := feed.Latest(port)
 				if reading.Fresh {
 					if !reading.At.Equal(readAt) {

@@ -30,9 +30,9 @@ var qosCollector = definition{
 	name:    "qos",
 	summary: "PFC, trust, ETS, rate limits and buffers, from DCB netlink, the ethtool ioctl and MLNX_OFED's `qos/`.",
 	metrics: &qosMetrics,
-	start: func(env Env) collector {
+	start: func(Env) collector {
 		return perPort(func(port *inventory.Port, sink *metric.Sink) error {
-			qos, err := env.Inventory.Driver.QoS(port.Port)
+			qos, err := port.QoS(sink.Since())
 			writePriorities(qos.QoS, sink)
 			writeClasses(qos, sink)
 			putIndexed(sink, bufferSize, qos.BufferSize)

@@ -21,7 +21,7 @@ var (
 	rdmaDefaultToS = rdmaMetrics.Add("rdma_default_tos", "Type of service of RoCE connections that set none; its DSCP is a quarter of it. Only where it can be read without writing.", "rdma_device", "port")
 	rdmaBytes      = rdmaMetrics.Add("rdma_bytes_total", "RDMA bytes of this function.", "rdma_device", "port", "direction")
 	rdmaPackets    = rdmaMetrics.Add("rdma_packets_total", "RDMA packets of this function.", "rdma_device", "port", "direction")
-	rdmaSaturated  = rdmaMetrics.Add("rdma_saturated", "1 if a narrow counter has reached its ceiling and stopped: its rate is then 0 whatever happens.", "rdma_device", "port", "counter")
+	rdmaSaturated  = rdmaMetrics.Add("rdma_saturated", "1 for a narrow counter that has reached its ceiling and stopped: its rate is then 0 whatever happens. Absent for the others.", "rdma_device", "port", "counter")
 
 	rdmaCounterMetrics = func() map[string]*metric.Desc {
 		descs := map[string]*metric.Desc{}
@@ -87,8 +87,8 @@ func writeRDMACounters(port nic.Port, counters nic.Counters, names *rdmaNames, s
 		if desc := names.desc(name); desc != nil {
 			sink.Put(desc, float64(value), device, number)
 		}
-		if ceiling := nic.RDMACounterInfo[name].Ceiling; ceiling != 0 {
-			sink.PutBool(rdmaSaturated, value == ceiling, device, number, strings.ToLower(name))
+		if ceiling := nic.RDMACounterInfo[name].Ceiling; ceiling != 0 && value == ceiling {
+			sink.Put(rdmaSaturated, 1, device, number, strings.ToLower(name))
 		}
 	}
 	// Without IPoIB there are no ethtool counters to tell of flaps.

@@ -115,9 +115,7 @@ func TestSysfsCaptures(t *testing.T) {
 			"rdma_bytes_total direction=tx":   4 * 230442669431839,
 			"rdma_packets_total direction=tx": 315487941081,
 			"rdma_saturated counter=excessive_buffer_overrun_errors": 1,
-			"rdma_saturated counter=port_rcv_errors":                 0,
-			"rdma_saturated counter=port_xmit_wait":                  0,
-		}, []string{"rdma_lifespan_total", "rdma_np_cnp_sent_total", "pfc_enabled"}},
+		}, []string{"rdma_lifespan_total", "rdma_np_cnp_sent_total", "pfc_enabled", "rdma_saturated counter=port_rcv_errors", "rdma_saturated counter=port_xmit_wait"}},
 		{"procfs-fixture-mlx5_0.txt", map[string]float64{
 			"link_speed_bytes":                        25e9 / 8,
 			"rdma_bytes_total direction=rx":           4 * 18126345378,

@@ -29,18 +29,6 @@ const (
 	discoveryPause = time.Second
 )
 
-// Port is a port for as long as it stays the same. After a driver reload, a rename or any
-// other change there is a new Port, and nothing that was learnt of the old one carries over.
-type Port struct {
-	nic.Port
-	Stats *mlx5.Stats
-	RDMA  *mlx5.RDMACounters
-
-	// life is the context of the port's background work, which stop ends. Both are nil without Start.
-	life context.Context
-	stop context.CancelFunc
-}
-
 // Inventory is the ports of one host. A program that reads once calls Discover; a server calls Start.
 type Inventory struct {
 	Host   host.Host
@@ -174,7 +162,7 @@ func (inv *Inventory) Discover() {
 		port := gone[described]
 		delete(gone, described)
 		if port == nil {
-			port = &Port{Port: described, Stats: inv.Driver.Stats(described), RDMA: inv.Driver.RDMACounters(described)}
+			port = newPort(inv.Driver, described)
 		}
 		next.ports = append(next.ports, port)
 	}

@@ -75,7 +75,7 @@ func TestSinkForgetsOldSeries(t *testing.T) {
 
 func TestPanicCostsOneRun(t *testing.T) {
 	value := Describe("value", "Value.")
-	task := NewTask(func(_ time.Time, sink *Sink) error {
+	task := NewTask(func(sink *Sink) error {
 		sink.Put(value, 1)
 		panic("bug")
 	})

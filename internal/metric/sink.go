@@ -1,6 +1,9 @@
 package metric
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Sink takes the values of one source on one port, round after round. One goroutine may use it at a time.
 //
@@ -12,12 +15,16 @@ type Sink struct {
 	known         map[string]*Series
 	samples, last []Sample
 	round         uint64
+	since         time.Time
 }
 
 // NewSink makes a Sink whose series all have the common labels.
 func NewSink(common ...Label) *Sink {
 	return &Sink{common: common, known: map[string]*Series{}, round: 1}
 }
+
+// Since is when the scrape began that this round is for. A reading made after it is fresh.
+func (s *Sink) Since() time.Time { return s.since }
 
 // Series gives the handle of a series, for a source that writes the same ones many times.
 // There must be one value for each of the metric's labels.

@@ -8,8 +8,7 @@ import (
 )
 
 // Source writes the present values of something to a sink. What it wrote counts even if it returns an error.
-// since is when the scrape began.
-type Source func(since time.Time, sink *Sink) error
+type Source func(sink *Sink) error
 
 // Task runs a Source, at most once at a time. A kernel call cannot be cancelled, so a
 // scrape that finds a run in flight joins it; one that is stuck costs one goroutine for good, and no more.
@@ -57,7 +56,8 @@ func (t *Task) run(run *Run) {
 		t.mu.Unlock()
 		close(run.done)
 	}()
-	run.err = t.source(run.started, t.sink)
+	t.sink.since = run.started
+	run.err = t.source(t.sink)
 }
 
 // Result is the outcome of a Run.

@@ -13,6 +13,9 @@ import (
 
 var native = binary.NativeEndian
 
+// nl finds the byte order on first use and keeps it without a lock, so the first use is made before there are goroutines.
+var _ = nl.NativeEndian()
+
 // attr is one netlink attribute, its type cleared of the flags that only some nests carry.
 type attr struct {
 	kind  uint16

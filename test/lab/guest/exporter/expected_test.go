@@ -177,8 +177,8 @@ func fromRDMA(t *testing.T, device string) series {
 	for name, value := range counters {
 		name = strings.ToLower(name)
 		want.put(value, "rdma_%s_total %s", name, labels)
-		if bits, narrow := ceilings[name]; narrow {
-			want.put(bit(uint64(value) == 1<<bits-1), "rdma_saturated %s counter=%s", labels, name)
+		if bits, narrow := ceilings[name]; narrow && uint64(value) == 1<<bits-1 {
+			want.put(1, "rdma_saturated %s counter=%s", labels, name)
 		}
 	}
 	_, state, _ := strings.Cut(guest.ReadFile(t, dir+"/ports/1/state"), ": ")
