@@ -71,6 +71,9 @@ func (p *program) addBench() {
 			fmt.Fprintln(p.out, strings.Join(r.Command, " "))
 		}
 		if !*dryRun && s.Host.Source == host.Live {
+			if o.server == "" {
+				p.note("Waiting for a client. On the other host, run the same command with this host's address after the device.")
+			}
 			err = p.runBench(ctx, s, ports, &r)
 		} else if !*dryRun {
 			p.note("Not run: perftest needs a real card.")

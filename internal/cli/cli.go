@@ -50,6 +50,7 @@ type program struct {
 	json    bool
 	timeout time.Duration
 	eye     bool
+	api     apiFlags
 }
 
 // exitCode ends the program without a message.
@@ -105,6 +106,7 @@ func newProgram(env Environment) *program {
 	p.app.Flag("json", "Print JSON.").Short('j').BoolVar(&p.json)
 	p.app.Flag("timeout", "How long a call into the driver may take.").Default("15s").SetValue(positive(&p.timeout))
 	p.machine = machine.AddFlags(p.app)
+	p.api.add(p.app)
 
 	p.addCheck()
 	p.addTop()
@@ -120,6 +122,10 @@ func newProgram(env Environment) *program {
 	p.addBench()
 	p.addSwitchConfig()
 	p.addSnapshot()
+	p.addReset()
+	p.addRegisters()
+	p.addJobs()
+	p.addToken()
 	p.addCompletion()
 	return p
 }
@@ -155,28 +161,31 @@ func (p *program) deviceHints() (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(names, func(name string) bool { return !plainName.MatchString(name) }))))
 }
 
+func (p *program) host() (host.Host, error) {
+	if p.env.Host != nil {
+		return *p.env.Host, nil
+	}
+	return p.machine.Open()
+}
+
 // open finds the ports of the machine that the flags name. wrap, if set, stands between it and the readers.
 func (p *program) open(wrap func(host.Host) host.Host) (*survey.Survey, error) {
 	selection, err := p.machine.Selection()
 	if err != nil {
 		return nil, err
 	}
-	h := p.env.Host
-	if h == nil {
-		opened, err := p.machine.Open()
-		if err != nil {
-			return nil, err
-		}
-		h = &opened
+	h, err := p.host()
+	if err != nil {
+		return nil, err
 	}
 	if h.Source == host.Demo {
 		p.note("This is the demo: every card and every value is simulated.")
 	}
 	if wrap != nil {
-		h = new(wrap(*h))
+		h = wrap(h)
 	}
 	// The readers' errors are printed where their values would stand, so there is nothing to log.
-	inv := inventory.New(*h, selection, log.NewNopLogger())
+	inv := inventory.New(h, selection, log.NewNopLogger())
 	inv.Discover()
 	// The interval is how long a run of mlxlink serves both its readers.
 	options := inventory.HardwareOptions{Interval: time.Minute, Timeout: p.machine.ToolTimeout, Eye: p.eye}

@@ -25,6 +25,7 @@ type firmwareReport struct {
 func (p *program) addFirmware() {
 	parent := p.app.Command("firmware", "Show or burn firmware.")
 	command := parent.Command("show", "Show the firmware that runs, and the one in flash.").Default()
+	p.addBurn(parent)
 	names := p.devices(command)
 	p.on(command, func(ctx context.Context) error {
 		return show(ctx, p, *names, view[firmwareReport]{
@@ -59,6 +60,7 @@ type configReport struct {
 func (p *program) addConfig() {
 	parent := p.app.Command("config", "Show or change the settings that mlxconfig keeps in flash.")
 	command := parent.Command("show", "Show the settings in flash: default, current and for the next boot.").Default()
+	p.addConfigSet(parent)
 	names := p.devices(command)
 	changed := command.Flag("changed", "Show only what differs from the default or waits for a reset.").Bool()
 	var match *regexp.Regexp

@@ -35,6 +35,7 @@ const (
 func (p *program) addLink() {
 	parent := p.app.Command("link", "Show or change links.")
 	command := parent.Command("show", "Show a link's state, bit errors, module and PCIe slot.").Default()
+	p.addLinkSet(parent)
 	names := p.devices(command)
 	command.Flag("eye", eyeHelp).BoolVar(&p.eye)
 	request := survey.Request{Parts: survey.Link | survey.RDMA | survey.Totals | survey.Phy | survey.Module | survey.PCIe | survey.Temperatures}

@@ -21,6 +21,7 @@ type qosReport struct {
 func (p *program) addQoS() {
 	parent := p.app.Command("qos", "Show or change trust, PFC, ETS and buffers.")
 	command := parent.Command("show", "Show trust, PFC, the DSCP map, ETS and buffers.").Default()
+	p.addQoSSet(parent)
 	names := p.devices(command)
 	p.on(command, func(ctx context.Context) error {
 		return show(ctx, p, *names, view[qosReport]{
@@ -117,6 +118,7 @@ type ecnReport struct {
 func (p *program) addECN() {
 	parent := p.app.Command("ecn", "Show or change the DCQCN settings.")
 	command := parent.Command("show", "Show the DCQCN settings.").Default()
+	p.addECNSet(parent)
 	names := p.devices(command)
 	p.on(command, func(ctx context.Context) error {
 		return show(ctx, p, *names, view[ecnReport]{

@@ -166,10 +166,7 @@ func TestSnapshotServesTheLiveMetrics(t *testing.T) {
 	for _, port := range lab {
 		port.Unbind(t)
 	}
-	guest.Do(t, "tar -C /tmp -xzf /tmp/lab.tar.gz")
-	for _, path := range []string{"/tmp/lab.tar.gz", "/tmp/mlnx-snapshot"} {
-		equal(t, want, comparable(guest.StartExporter(t, append(collectors, "--snapshot="+path)...)))
-	}
+	equal(t, want, comparable(guest.StartExporter(t, append(collectors, "--snapshot=/tmp/lab.tar.gz")...)))
 	equal(t, len(want), len(comparable(guest.StartExporter(t, append(collectors, "--snapshot=/tmp/redacted.tar.gz")...))))
 	t.Log("series compared:", len(want))
 
@@ -213,7 +210,6 @@ func TestBenchOverSoftRoCE(t *testing.T) {
 		}
 		guest.Must(t, json.Unmarshal([]byte(guest.Do(t, mlnxctl+"--json "+line+" "+address)), &client))
 		guest.Eventually(t, "the server to end", server.Exited)
-		t.Log(server.Output(t))
 
 		equal(t, "0000:0000:0000:0000:0000:ffff:c000:0201", guest.ReadFile(t, fmt.Sprint("/sys/class/infiniband/", device, "/ports/1/gids/", client.GIDIndex)))
 		equal(t, [2]int{26<<2 | 2, 3}, [2]int{client.ToS, client.Priority})

@@ -1,0 +1,216 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api/client"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/table"
+)
+
+// onAPI is on for a command that talks to the exporter.
+func (p *program) onAPI(command *kingpin.CmdClause, handler func(context.Context, *client.Client) error) {
+	p.on(command, func(ctx context.Context) error {
+		c, err := p.connect()
+		if err != nil {
+			return err
+		}
+		return explained(handler(ctx, c))
+	})
+}
+
+// change is the way of every write: get the plan, show it, ask, submit, follow.
+type change struct {
+	*program
+	api.Options
+	yes bool
+}
+
+// newChange adds the flags that all writing commands share.
+func (p *program) newChange(command *kingpin.CmdClause) *change {
+	c := &change{program: p}
+	command.Flag("yes", "Do not ask.").Short('y').BoolVar(&c.yes)
+	command.Flag("dry-run", "Show the plan and change nothing.").Short('n').BoolVar(&c.DryRun)
+	command.Flag("allow-disruption", "With --yes: go ahead although the plan interrupts traffic.").BoolVar(&c.AllowDisruption)
+	return c
+}
+
+// overridable adds the flag for settings that the exporter may enforce.
+func (c *change) overridable(command *kingpin.CmdClause) *change {
+	command.Flag("override-for", "Change an enforced setting, and keep enforcement off it for this long.").PlaceHolder("TIME").SetValue(positive(&c.OverrideFor))
+	return c
+}
+
+// confirmable adds the flag for changes that can be undone.
+func (c *change) confirmable(command *kingpin.CmdClause) *change {
+	command.Flag("confirm-within", "Undo the change unless \"mlnxctl jobs confirm\" follows in this time.").PlaceHolder("TIME").SetValue(positive(&c.ConfirmWithin))
+	return c
+}
+
+// submitter is a write of the client's, such as SetQoS.
+type submitter[B any] func(ctx context.Context, device string, body B, options api.Options) (api.Job, error)
+
+// submit makes a change to a device.
+func submit[B any](ctx context.Context, c *change, to *client.Client, send submitter[B], device string, body B) error {
+	return c.run(ctx, to, func(options api.Options) (api.Job, error) { return send(ctx, device, body, options) })
+}
+
+func (c *change) run(ctx context.Context, to *client.Client, send func(api.Options) (api.Job, error)) error {
+	options := c.Options
+	options.DryRun = true
+	plan, err := send(options)
+	if err != nil {
+		return err
+	}
+	if c.json && (c.DryRun || len(plan.Changes) == 0) {
+		return c.printJSON(plan)
+	}
+	// With --json, standard output is kept for the job.
+	if c.json {
+		printPlan(c.notes, plan)
+	} else {
+		printPlan(c.out, plan)
+	}
+	if c.DryRun || len(plan.Changes) == 0 {
+		return nil
+	}
+
+	// A yes to a plan that names the disruption allows it. --yes has seen no plan.
+	disruptive := len(plan.Disrupts) > 0
+	switch {
+	case c.yes && disruptive && !c.AllowDisruption:
+		return errors.New("nothing was changed: the plan interrupts traffic, so --yes needs --allow-disruption")
+	case !c.yes && !c.ask(ctx):
+		return errors.New("nothing was changed; answer y, or pass --yes")
+	}
+	options.DryRun, options.AllowDisruption = false, c.AllowDisruption || disruptive
+	job, err := send(options)
+	return c.follow(ctx, to, job, err)
+}
+
+func (p *program) ask(ctx context.Context) bool {
+	fmt.Fprint(p.notes, "Go ahead? [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(p.env.Stdin).ReadString('\n') // No answer is a no.
+		answers <- line
+	}()
+	var answer string
+	select {
+	case answer = <-answers:
+	case <-ctx.Done():
+	}
+	if terminal(p.env.Stdin) == nil || !strings.HasSuffix(answer, "\n") {
+		fmt.Fprintln(p.notes)
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
+}
+
+func printChanges(w io.Writer, changes []api.Change) {
+	t := table.New("SETTING", "FROM", "TO")
+	t.Indent = indent
+	for _, c := range changes {
+		t.Row(c.Setting, c.From, c.To)
+	}
+	t.Print(w)
+}
+
+func printPlan(w io.Writer, plan api.Job) {
+	if len(plan.Changes) == 0 {
+		fmt.Fprintf(w, "%s is already so. Nothing to do.\n", plan.Device)
+	} else {
+		fmt.Fprintf(w, "Plan for %s (%s):\n", plan.Device, plan.PCI)
+		printChanges(w, plan.Changes)
+	}
+	for _, note := range plan.Notes {
+		fmt.Fprintln(w, "Note:", table.Line(note))
+	}
+	if len(plan.Disrupts) > 0 {
+		fmt.Fprintf(w, "This INTERRUPTS TRAFFIC on %s.\n", strings.Join(plan.Disrupts, ", "))
+	}
+	if len(plan.Changes) > 0 && !plan.Undoable {
+		fmt.Fprintln(w, "It cannot be undone.")
+	}
+}
+
+// follow takes the answer to a write, waits for a job that goes on, and tells how it ended.
+func (p *program) follow(ctx context.Context, to *client.Client, job api.Job, err error) error {
+	if err == nil {
+		bar := &progressBar{program: p, screen: terminal(p.env.Stderr)}
+		job, err = to.Wait(ctx, job, bar.show)
+		bar.clear()
+	}
+	_, failed := errors.AsType[*client.JobError](err)
+	switch {
+	case err != nil && job.State == api.Running:
+		return fmt.Errorf("job %s goes on in the exporter; \"mlnxctl jobs wait %[1]s\" follows it: %w", job.ID, err)
+	case errors.Is(err, context.Canceled):
+		return errors.New(`interrupted; the exporter may have taken the job, and "mlnxctl jobs" shows it`)
+	case err != nil && !failed:
+		return err
+	case p.json:
+		return errors.Join(err, p.printJSON(job))
+	}
+	printOutcome(p.out, job)
+	return err
+}
+
+func printOutcome(w io.Writer, job api.Job) {
+	fmt.Fprintf(w, "Job %s: %s.\n", job.ID, strings.ReplaceAll(string(job.State), "_", " "))
+	for _, c := range job.Conflicts {
+		fmt.Fprintln(w, table.Line(fmt.Sprintf("%s was left alone: it is %s, and the job had set %s.", c.Setting, c.Found, c.Expected)))
+	}
+	switch {
+	case job.State == api.AwaitingConfirmation:
+		fmt.Fprintf(w, "It is undone at %s unless you run: mlnxctl jobs confirm %s\n", job.ConfirmBy.Local().Format(time.TimeOnly), job.ID)
+	case job.State == api.Succeeded && job.ResetRequired:
+		fmt.Fprintf(w, "It takes effect at the card's next reset: mlnxctl reset %s\n", job.Device)
+	}
+}
+
+// progressBar redraws one line on a terminal, and elsewhere prints a line for each tenth of a stage.
+type progressBar struct {
+	*program
+	screen *os.File
+	last   string
+}
+
+const (
+	barWidth  = 30
+	eraseLine = "\r\x1b[K"
+)
+
+func (b *progressBar) show(job api.Job) {
+	stage, percent := table.Line(string(job.State)), ""
+	if progress := job.Progress; progress != nil {
+		done := min(max(progress.Percent, 0), 100)
+		if stage, percent = table.Line(progress.Stage), fmt.Sprintf(" %d%%", done/10*10); b.screen != nil {
+			percent = fmt.Sprintf(" [%-*s] %3d%%", barWidth, strings.Repeat("#", done*barWidth/100), done)
+		}
+	}
+	switch line := fmt.Sprintf("%.40s%s", stage, percent); {
+	case line == b.last:
+	case b.screen != nil:
+		b.last = line
+		fmt.Fprint(b.screen, eraseLine+line)
+	default:
+		b.last = line
+		b.note("%s", line)
+	}
+}
+
+func (b *progressBar) clear() {
+	if b.screen != nil && b.last != "" {
+		fmt.Fprint(b.screen, eraseLine)
+	}
+}

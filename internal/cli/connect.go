@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/alecthomas/kingpin/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api/client"
+)
+
+// The environment's variables. No flag takes a token: arguments show in the list of processes.
+const (
+	addressVariable   = "MLNXCTL_ADDRESS"
+	tokenVariable     = "MLNXCTL_TOKEN"
+	tokenFileVariable = "MLNXCTL_TOKEN_FILE"
+)
+
+// apiFlags says how the writing commands reach the exporter.
+type apiFlags struct{ address, tokenFile, caFile, certFile, keyFile string }
+
+func (f *apiFlags) add(app *kingpin.Application) {
+	app.Flag("address", "The exporter's write API, for the commands that change something: a URL or unix:PATH. Also $"+addressVariable+".").
+		PlaceHolder(client.DefaultAddress).StringVar(&f.address)
+	app.Flag("token-file", "File with the API's token. Also $"+tokenFileVariable+", or the token itself in $"+tokenVariable+".").
+		PlaceHolder("FILE").StringVar(&f.tokenFile)
+	app.Flag("tls.ca-file", "Certificates to trust in place of the system's.").PlaceHolder("FILE").StringVar(&f.caFile)
+	app.Flag("tls.cert-file", "Client certificate.").PlaceHolder("FILE").StringVar(&f.certFile)
+	app.Flag("tls.key-file", "Key of the client certificate.").PlaceHolder("FILE").StringVar(&f.keyFile)
+}
+
+func (f *apiFlags) tlsConfig() (*tls.Config, error) {
+	if f.caFile+f.certFile+f.keyFile == "" {
+		return nil, nil
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if f.caFile != "" {
+		pem, err := os.ReadFile(f.caFile)
+		if err != nil {
+			return nil, fmt.Errorf("--tls.ca-file: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("--tls.ca-file: %s holds no PEM certificate", f.caFile)
+		}
+	}
+	if f.certFile+f.keyFile != "" {
+		pair, err := tls.LoadX509KeyPair(f.certFile, f.keyFile)
+		if err != nil {
+			return nil, fmt.Errorf("--tls.cert-file and --tls.key-file: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+func (p *program) connect() (*client.Client, error) {
+	// Somebody who is trying things out must never reach a real card by it.
+	if p.machine.Demo || p.machine.Snapshot != "" {
+		return nil, errors.New("--demo and --snapshot are for the reading commands; this one goes to an exporter. " +
+			"To try it, start mlnx_exporter --demo with --actions.listen-address")
+	}
+	token, err := p.token()
+	if err != nil {
+		return nil, err
+	}
+	config, err := p.api.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	return client.New(cmp.Or(p.api.address, p.env.Getenv(addressVariable), client.DefaultAddress), token, config)
+}
+
+// bearerToken is the syntax of RFC 6750.
+var bearerToken = regexp.MustCompile(`^[\w.~+/-]+=*$`)
+
+// token never repeats in an error what it has read.
+func (p *program) token() (string, error) {
+	token, source := p.env.Getenv(tokenVariable), "$"+tokenVariable
+	if p.api.tokenFile != "" || token == "" {
+		if source = cmp.Or(p.api.tokenFile, p.env.Getenv(tokenFileVariable)); source == "" {
+			return "", fmt.Errorf("this command needs a token: pass --token-file, or set $%s. \"mlnxctl token new\" makes one", tokenVariable)
+		}
+		var err error
+		if token, err = p.readText(source); err != nil {
+			return "", fmt.Errorf("the token: %w", err)
+		}
+	}
+	if token = strings.TrimSpace(token); !bearerToken.MatchString(token) {
+		return "", fmt.Errorf("%s must hold one token and nothing else: one word of letters, digits and - . _ ~ + /", nameOf(source))
+	}
+	return token, nil
+}
+
+func nameOf(path string) string {
+	if isStream(path) {
+		return "standard input"
+	}
+	return path
+}
+
+// maxText is far above any file of settings, and stops a path to the wrong one.
+const maxText = 1 << 20
+
+// readText reads a small file as an editor may have saved it: UTF-8, or UTF-16 with its mark.
+func (p *program) readText(path string) (string, error) {
+	input := p.env.Stdin
+	if !isStream(path) {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		input = file
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), maxText+1))
+	if len(text) > maxText {
+		return "", fmt.Errorf("%s is over 1 MiB; check that it is the right file", nameOf(path))
+	}
+	return string(text), err
+}
+
+// waysPast has the flag that gets past each refusal which the API explains in terms of its own parameters.
+var waysPast = map[api.Reason]string{api.ReasonDisruption: "--allow-disruption", api.ReasonEnforced: "--override-for=TIME"}
+
+// explained adds the way out to an error of the client.
+func explained(err error) error {
+	if flag, known := waysPast[api.ReasonOf(err)]; known {
+		return fmt.Errorf("%w (with mlnxctl: %s)", err, flag)
+	}
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
+		return fmt.Errorf("cannot reach the exporter: %w; changes go through its write API, so start it with --actions.listen-address, or pass --address", failure)
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api/client"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/table"
+)
+
+func (p *program) addJobs() {
+	parent := p.app.Command("jobs", "Show the journal of changes, and confirm or undo them.")
+	jobID := func(command *kingpin.CmdClause) *string { return command.Arg("id", "The job.").Required().String() }
+
+	show := parent.Command("show", "List the journal, newest job first, or show one job.").Default()
+	shown := show.Arg("id", "The job. By default, list them.").String()
+	var limit int
+	show.Flag("limit", "List only so many jobs; 0 lists all.").Default("20").SetValue(into(&limit, numberBetween(0, math.MaxInt32)))
+	p.onAPI(show, func(ctx context.Context, c *client.Client) error {
+		if *shown == "" {
+			return p.listJobs(ctx, c, limit)
+		}
+		job, err := c.Job(ctx, *shown)
+		if err != nil {
+			return err
+		}
+		if p.json {
+			return p.printJSON(job)
+		}
+		printJob(p.out, job)
+		return nil
+	})
+
+	for _, verb := range []struct {
+		name, help string
+		call       func(*client.Client, context.Context, string) (api.Job, error)
+	}{
+		{"wait", "Follow a job until it ends.", (*client.Client).Job},
+		{"confirm", "Keep a change that awaits confirmation.", (*client.Client).Confirm},
+	} {
+		command := parent.Command(verb.name, verb.help)
+		id := jobID(command)
+		p.onAPI(command, func(ctx context.Context, c *client.Client) error {
+			job, err := verb.call(c, ctx, *id)
+			return p.follow(ctx, c, job, err)
+		})
+	}
+
+	rollback := parent.Command("rollback", "Undo a job.")
+	undone := jobID(rollback)
+	change := p.newChange(rollback).overridable(rollback)
+	p.onAPI(rollback, func(ctx context.Context, c *client.Client) error {
+		return change.run(ctx, c, func(options api.Options) (api.Job, error) { return c.Rollback(ctx, *undone, options) })
+	})
+}
+
+func (p *program) listJobs(ctx context.Context, c *client.Client, limit int) error {
+	jobs, err := c.Jobs(ctx)
+	if err != nil {
+		return err
+	}
+	if limit > 0 && len(jobs) > limit {
+		p.note("These are the newest %d of %d jobs; --limit=0 lists all.", limit, len(jobs))
+		jobs = jobs[:limit]
+	}
+	if p.json {
+		return p.printJSON(api.JobList{Jobs: jobs})
+	}
+	t := table.New("ID", "CREATED", "BY", "DEVICE", "KIND", "STATE", "CHANGES")
+	for _, job := range jobs {
+		const named = 3
+		var settings []string
+		for _, c := range job.Changes[:min(len(job.Changes), named)] {
+			settings = append(settings, c.Setting)
+		}
+		if more := len(job.Changes) - named; more > 0 {
+			settings = append(settings, fmt.Sprint(more, " more"))
+		}
+		t.Row(job.ID, moment(job.Created), job.Actor, job.Device, job.Kind, string(job.State), strings.Join(settings, ", "))
+	}
+	t.Print(p.out)
+	return nil
+}
+
+func moment(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.Local().Format(time.DateTime)
+}
+
+func printJob(w io.Writer, job api.Job) {
+	printOutcome(w, job)
+	t := &table.Table{Indent: indent}
+	t.Field("Kind", job.Kind)
+	t.Field("Device", joined(" ", job.Device, job.PCI))
+	t.Field("By", joined(" from ", job.Actor, job.Client))
+	t.Field("Created", moment(job.Created))
+	t.Field("Finished", moment(job.Finished))
+	t.Field("Overrides until", moment(job.OverrideUntil))
+	t.Field("Disrupts", strings.Join(job.Disrupts, ", "))
+	if job.Progress != nil {
+		t.Field("Progress", fmt.Sprintf("%s %d%%", job.Progress.Stage, job.Progress.Percent))
+	}
+	for _, note := range job.Notes {
+		t.Field("Note", note)
+	}
+	t.Field("Error", job.Error)
+	t.Print(w)
+	if len(job.Changes) > 0 {
+		fmt.Fprintln(w)
+		printChanges(w, job.Changes)
+	}
+}
