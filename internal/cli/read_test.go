@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/hex"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/cli/top"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
 )
 
@@ -59,18 +61,26 @@ func TestReadingCommands(t *testing.T) {
 
 var readingCommands = []string{"devices", "gids", "drops --all", "qos", "ecn", "link --lldp-wait=1", "config", "firmware", "irq", "switch-config", "check -v"}
 
-func TestJSONIsSnakeCaseAndNamesItsSource(t *testing.T) {
+func TestJSONKeysAreSnakeCaseAndDocumented(t *testing.T) {
 	key := regexp.MustCompile(`"([^"]*)": ?`)
-	// mlxconfig's parameters keep their own spelling.
-	allowed := regexp.MustCompile(`^([a-z0-9_]+|[A-Z0-9]{2,}_\w+|[A-Z0-9]{5,})$`)
-	for _, command := range append([]string{"top -c 1", "bench sim0"}, readingCommands...) {
+	manual, err := os.ReadFile("../../docs/mlnxctl.md")
+	must(t, err)
+	_, contract, _ := strings.Cut(string(manual), "## JSON")
+	documented := func(key string) bool {
+		_, isNP := nic.FindECNParameter(nic.NP, key)
+		_, isRP := nic.FindECNParameter(nic.RP, key)
+		// DSCP values and mlxconfig's parameters are keys too, and the manual names one direction for both.
+		return isNP || isRP || key[0] < 'a' || key == strings.ToLower(key) && !strings.Contains(key, "-") &&
+			regexp.MustCompile("[`\"]"+strings.Replace(key, "tx_", "[rt]x_", 1)+"[`\"]").MatchString(contract)
+	}
+	for _, command := range append([]string{"top -c 1", "bench"}, readingCommands...) {
 		synctest.Test(t, func(t *testing.T) {
-			o := session{t: t}.run("--demo --json " + command).expect(0)
+			o := session{t: t}.run("--demo --json " + command + " sim0").expect(0)
 			if source := decode[struct{ Source string }](o).Source; source != "demo" {
 				t.Errorf("%s has the source %q", command, source)
 			}
 			for _, match := range key.FindAllStringSubmatch(o.stdout, -1) {
-				if !allowed.MatchString(match[1]) {
+				if !documented(match[1]) {
 					t.Fatalf("%s has the key %q", command, match[1])
 				}
 			}
