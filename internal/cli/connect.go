@@ -135,7 +135,11 @@ var waysPast = map[api.Reason]string{api.ReasonDisruption: "--allow-disruption",
 
 // explained adds the way out to an error of the client.
 func explained(err error) error {
-	if flag, known := waysPast[api.ReasonOf(err)]; known {
+	flag := waysPast[api.ReasonOf(err)]
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Field == "allow_downgrade" {
+		flag = "--allow-downgrade"
+	}
+	if flag != "" {
 		return fmt.Errorf("%w (with mlnxctl: %s)", err, flag)
 	}
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {

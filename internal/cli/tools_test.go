@@ -79,7 +79,7 @@ func TestBurn(t *testing.T) {
 func TestRegisters(t *testing.T) {
 	s, _ := withExporter(t, "healthy", "  register_writes: {ROCE_ACCL: [roce_adp_retrans_en]}\n")
 	s.run("reg sim0 MTMP").expect(0, "FIELD HEX DECIMAL", "temperature 0x")
-	s.run("reg set sim0 MTMP temperature=1 -y").expect(1, "register_writes")
+	s.run("reg set sim0 MTMP temperature=1 -y").expect(1, "MTMP can only be read")
 	s.run("reg set sim0 ROCE_ACCL roce_adp_retrans_en=x -y").expect(1, "not a whole number")
 	for _, value := range []string{"1", "0"} {
 		s.typing("y\n").run("reg set sim0 ROCE_ACCL roce_adp_retrans_en=0x" + value).expect(0)

@@ -2,7 +2,13 @@ package cli
 
 import (
 	"context"
+	"encoding/pem"
+	"fmt"
+	"io"
+	stdlog "log"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -200,4 +206,20 @@ func TestTokens(t *testing.T) {
 	if entry, secret := parsed.Actions.Tokens[0], words[len(words)-1]; entry.Name != "007" || entry.SHA256 != config.HashToken(secret) || strings.Contains(shown.stdout, secret) {
 		t.Errorf("the entry is %+v for the token %q", entry, secret)
 	}
+}
+
+func TestTLS(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"jobs": [{"id": "over-tls"}]}`)
+	}))
+	server.Config.ErrorLog = stdlog.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	ca := writeFile(t, t.TempDir()+"/ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	s := session{t: t, env: map[string]string{addressVariable: server.URL, tokenVariable: "token"}}
+	s.run("jobs").expect(1, "certificate")
+	s.run("jobs --tls.ca-file="+ca).expect(0, "over-tls")
+	s.run("jobs --tls.ca-file="+os.DevNull).expect(1, "holds no PEM certificate")
+	s.run("jobs --tls.cert-file="+ca).expect(1, "--tls.key-file")
 }
