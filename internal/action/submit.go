@@ -178,6 +178,7 @@ func (t *Task) begin(ctx context.Context, by Caller) (api.Job, error) {
 	t.markDisruption(job.Disrupts)
 
 	if err := e.journal.save(t.record); err != nil {
+		_ = e.journal.remove(job.ID) // The file is there if only the sync of its folder failed.
 		t.release()
 		return api.Job{}, unwritable(err)
 	}

@@ -29,12 +29,12 @@ const adminToken = "secret-of-admin"
 // bench is the API on simulated cards. Beside adminToken, "secret-without-SCOPE" has every scope but that one.
 type bench struct {
 	*server
-	t       *testing.T
+	t       testing.TB
 	machine *sim.Machine
 	log     bytes.Buffer
 }
 
-func newBench(t *testing.T) *bench {
+func newBench(t testing.TB) *bench {
 	t.Helper()
 	machine, err := sim.New("healthy", sim.WithPorts(2))
 	if err != nil {
