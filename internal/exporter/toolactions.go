@@ -7,5 +7,5 @@ import (
 
 // setUpToolActions registers the kinds that need the firmware tools, and gives what their routes work with.
 func (e *Exporter) setUpToolActions() server.Tools {
-	return server.Tools{ToolActions: action.RegisterTools(e.engine, e.hardware, true), Hardware: e.hardware}
+	return server.Tools{ToolActions: action.RegisterTools(e.engine, e.hardware, e.flags.actions.allowBurn), Hardware: e.hardware}
 }

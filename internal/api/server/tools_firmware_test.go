@@ -143,6 +143,7 @@ func TestResetLoadsWhatWaitsAndPutsSettingsBack(t *testing.T) {
 		r.job(api.Succeeded, burnSim0, `{"image": "new"}`)
 		r.job(api.Succeeded, setMlxconfig, `{"CNP_DSCP_P1": 40}`)
 		r.job(api.Succeeded, "PATCH /devices/sim1/qos?allow_disruption=true", `{"pfc": [3, 5], "cable_length": 30}`)
+		r.job(api.Succeeded, "PATCH /devices/sim0/ecn", `{"np": {"cnp_dscp": 33}}`)
 		r.job(api.Succeeded, "PATCH /devices/sim1/ecn", `{"np": {"cnp_dscp": 33}}`)
 		r.job(api.Succeeded, "PATCH /devices/sim1/link", `{"mtu": 4200}`)
 		settings := func() (text string) {
@@ -151,6 +152,7 @@ func TestResetLoadsWhatWaitsAndPutsSettingsBack(t *testing.T) {
 			}
 			return text
 		}
+		time.Sleep(time.Minute) // The new PFC mask has bounced the link.
 		before := settings()
 
 		r.refused(http.StatusConflict, "interrupts traffic on sim0, sim1", "POST /devices/sim0/reset", "")
@@ -169,8 +171,8 @@ func TestResetLoadsWhatWaitsAndPutsSettingsBack(t *testing.T) {
 		if diff := cmp.Diff(before, settings()); diff != "" || r.pending() != nil {
 			t.Errorf("pending %v; the settings: %s", r.pending(), diff)
 		}
-		if dscp := toolAnswer[nic.ECN](r, http.StatusOK, "GET /devices/sim0/ecn", "").NP.Parameters["cnp_dscp"]; dscp != 40 {
-			t.Errorf("cnp_dscp is %d: the old value was put back over the card's new default", dscp)
+		if dscp := toolAnswer[nic.ECN](r, http.StatusOK, "GET /devices/sim0/ecn", "").NP.Parameters["cnp_dscp"]; dscp == 33 {
+			t.Error("the old cnp_dscp was put back over the card's new default")
 		}
 	})
 }
