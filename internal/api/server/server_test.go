@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/go-kit/log"
 	"github.com/google/jsonschema-go/jsonschema"
@@ -50,7 +51,9 @@ func newBench(t testing.TB) *bench {
 	inv.Discover()
 	live := config.NewLive(&config.Config{Actions: config.Actions{Tokens: tokens}})
 	engine := action.New(inv, live, t.TempDir())
-	b.server = newServer(Env{Engine: engine, Inventory: inv, Config: live})
+	hardware := inventory.NewHardware(inv, inventory.HardwareOptions{Interval: time.Minute, Timeout: time.Minute})
+	tools := Tools{ToolActions: action.RegisterTools(engine, hardware, true), Hardware: hardware}
+	b.server = newServer(Env{Engine: engine, Inventory: inv, Config: live, Tools: tools})
 	if err := engine.Open(); err != nil {
 		t.Fatal(err)
 	}
