@@ -1,6 +1,6 @@
 //go:build guest
 
-// Package hardware tests what the exporter reads of the cable and the firmware with no firmware tool installed.
+// Package hardware tests what the exporter reads of the cable and the firmware without the tools, and its reset of a card.
 package hardware
 
 import (
