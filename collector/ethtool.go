@@ -30,10 +30,11 @@ var counterMetrics = map[nic.CounterKind]*metric.Desc{
 	nic.PriorityDiscards: ethtoolMetrics.Add("priority_discards_total", "Received packets dropped, by priority. On a lossless priority any rise is a fault.", "priority", "reason"),
 	nic.PriorityMarked:   ethtoolMetrics.Add("priority_ecn_marked_total", "Received packets that the card marked with ECN because the host was congested.", "priority"),
 
-	nic.PauseFrames:      ethtoolMetrics.Add("pause_frames_total", "Pause frames from the peer (rx) or to it (tx). Only for priorities with PFC on, and as priority global while 802.3x pause is on.", "direction", "priority"),
-	nic.PauseSeconds:     ethtoolMetrics.Add("pause_duration_seconds_total", "Time that the peer kept this priority paused (rx) or that this port asked the peer to pause (tx). Its rate is the share of time paused.", "direction", "priority"),
-	nic.PauseTransitions: ethtoolMetrics.Add("pause_transitions_total", "Times that the peer lifted a pause.", "direction", "priority"),
-	nic.PauseStormEvents: ethtoolMetrics.Add("pause_storm_events_total", "Times that the port paused its peer for most of the stall timeout (warning), or for all of it and then gave up pausing (error).", "level"),
+	nic.PauseFrames:        ethtoolMetrics.Add("pause_frames_total", "Pause frames from the peer (rx) or to it (tx). Only for priorities with PFC on, and as priority global while 802.3x pause is on.", "direction", "priority"),
+	nic.PauseSeconds:       ethtoolMetrics.Add("pause_duration_seconds_total", "Time that the peer kept this priority paused (rx) or that this port asked the peer to pause (tx). Its rate is the share of time paused.", "direction", "priority"),
+	nic.PauseTransitions:   ethtoolMetrics.Add("pause_transitions_total", "Times that the peer lifted a pause.", "direction", "priority"),
+	nic.PauseControlFrames: ethtoolMetrics.Add("pause_control_frames_total", "Pause frames as the port's MAC counts them. Unlike mlnx_pause_frames_total it is there whatever the PFC and pause settings.", "direction"),
+	nic.PauseStormEvents:   ethtoolMetrics.Add("pause_storm_events_total", "Times that the port paused its peer for most of the stall timeout (warning), or for all of it and then gave up pausing (error).", "level"),
 
 	nic.PCIeStallEvents:  ethtoolMetrics.Add("pcie_stall_events_total", "Seconds in which the card's PCIe reads or writes were stalled over 30% of the time.", "operation"),
 	nic.PCIeStallRatio:   ethtoolMetrics.Add("pcie_stall_ratio", "Share of the last second in which the card's PCIe reads or writes were stalled.", "operation"),

@@ -33,8 +33,8 @@ func run(args []string) error {
 	app := kingpin.New(exporter.Program, "Prometheus exporter for Mellanox and NVIDIA ConnectX NICs.")
 	app.Version(version.Print(exporter.Program)).UsageWriter(os.Stdout).HelpFlag.Short('h')
 	flags := exporter.AddFlags(app)
-	if _, err := app.Parse(args); err != nil {
-		return fmt.Errorf("%w; try --help", err)
+	if err := exporter.Parse(app, args); err != nil {
+		return err
 	}
 	if flags.ConfigCheck {
 		if err := flags.CheckConfig(); err != nil {

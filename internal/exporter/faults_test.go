@@ -59,6 +59,18 @@ func TestOddInputCostsOneSeries(t *testing.T) {
 			rdmaDir + "ports/1/gids/0": "0000:0000:0000:0000:0000:0000:0000:0000\n", rdmaDir + "ports/1/gids/1": "fe80:0000:0000:0000:0000:0000:0000:0000\n",
 			rdmaDir + "ports/1/gids/3": "0000:0000:0000:0000:0000:ffff:c000:0201\n", rdmaDir + "ports/1/gid_attrs/types/3": "RoCE v2\n", rdmaDir + "ports/1/gid_attrs/ndevs/3": "eth0.7\n",
 		}, map[string]float64{"gid_info": 1, "gid_info index=3 ip=192.0.2.1 type=RoCE_v2 netdev=eth0.7": 1}, nil},
+		{"switchdev keeps the function's counters on the device", map[string]string{
+			rdmaDir + "hw_counters/out_of_buffer": "5\n", rdmaDir + "hw_counters/np_cnp_sent": "7\n", hardware + "out_of_buffer": "111\n",
+		}, map[string]float64{"rdma_out_of_buffer_total": 5, "rdma_np_cnp_sent_total": 7}, nil},
+		{"no counter has a value", map[string]string{counters + "symbol_error": "N/A (no PMA)\n"}, nil, []string{"rdma_symbol_error_total"}},
+		{"a VF that cannot read the port", map[string]string{
+			portDir + "device": "0x101e\n", stats: "rx_packets: 9\nrx_packets_phy: 0\nrx_crc_errors_phy: 0\nrx_prio0_bytes: 0\n",
+		}, map[string]float64{"software_packets_total": 9}, []string{"port_packets_total", "port_errors_total", "priority_bytes_total"}},
+		{"a VF that can", map[string]string{portDir + "device": "0x101e\n", stats: "rx_packets_phy: 4\nrx_crc_errors_phy: 0\n"},
+			map[string]float64{"port_packets_total": 4, "port_errors_total": 0}, nil},
+		{"attributes under class/ alone", map[string]string{
+			"sys/class/net/eth0/mtu": "4200\n", "sys/class/net/eth0/device/uevent": "DRIVER=mlx5_core\nPCI_SLOT_NAME=0000:3b:00.0\n",
+		}, map[string]float64{"link_mtu_bytes pci=0000:3b:00.0": 4200}, nil},
 		{"a bond", map[string]string{
 			netDir + "master": "-> ../../../../../../class/net/bond0", "sys/class/net/bond0/bonding/mode": "802.3ad 4\n",
 			portDir + "infiniband/mlx5_bond_0/ports/1/hw_counters/np_cnp_sent": "9\n",

@@ -55,8 +55,7 @@ func must(t *testing.T, err error) {
 func parseFlags(args ...string) (*Flags, error) {
 	app := kingpin.New("test", "")
 	flags := AddFlags(app)
-	_, err := app.Parse(args)
-	return flags, err
+	return flags, Parse(app, args)
 }
 
 // serveFlags serves the machine that the arguments name.

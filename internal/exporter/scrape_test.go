@@ -162,7 +162,9 @@ func TestHostWithoutCards(t *testing.T) {
 func TestBadStartIsOneClearLine(t *testing.T) {
 	notArchive := writeTree(t, map[string]string{"file": "text"}) + "/file"
 	for want, args := range map[string][]string{
-		"--collector.nope":       {"--collector.nope"},
+		"--collector.nope":  {"--collector.nope"},
+		"--log.level: enum": {"--demo", "--log.level=loud"},
+		"--firmware-tools.interval: time: missing unit": {"--firmware-tools.interval=5"},
 		"--device.include":       {"--demo", "--device.include=a)|(b"},
 		"--collector.timeout":    {"--demo", "--collector.timeout=0s"},
 		"pause-storm":            {"--demo", "--demo.scenario=nope"},

@@ -186,6 +186,9 @@ func (inv *Inventory) follow(port *Port) {
 		return
 	}
 	level.Info(inv.Logger).Log("msg", "Found port", "device", port.Name(), "pci", port.PCI, "model", port.Model)
+	if port.Foreign && inv.repeats.IsNew("foreign") {
+		level.Warn(inv.Logger).Log("msg", "The interface is not in this network namespace, so its ethtool counters and QoS cannot be read. In a container, use the host's network", "device", port.Name())
+	}
 	port.life, port.stop = context.WithCancel(inv.background)
 	for _, start := range inv.followers {
 		start(port.life, port)

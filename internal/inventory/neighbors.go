@@ -18,7 +18,7 @@ const SourceLLDP = "lldp"
 
 // listen fills a table with a port's neighbours until ctx ends.
 func (inv *Inventory) listen(ctx context.Context, port nic.Port, table *lldp.Table, heard func()) error {
-	if port.Interface == "" || port.LinkLayer != nic.Ethernet {
+	if !port.Reachable() || port.LinkLayer != nic.Ethernet {
 		return fmt.Errorf("LLDP needs an Ethernet interface: %w", nic.ErrAbsent)
 	}
 	switch err := table.Listen(ctx, inv.Host.Frames, port.Interface, heard); {

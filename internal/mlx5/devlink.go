@@ -30,7 +30,7 @@ func (d *Driver) RunningFirmware(port nic.Port) (nic.Firmware, error) {
 	if port.RDMADir != "" {
 		text = d.attributes().text(port.RDMADir + "/fw_ver")
 	}
-	if text == "" && port.Interface != "" {
+	if text == "" && port.Reachable() {
 		buffer := wire.GetDriverInfo()
 		if err := d.host.Ethtool.Command(host.InterfaceKey(port.Interface, "ethtool-driver-info.hex"), port.Interface, buffer); err != nil {
 			return nic.Firmware{}, explain("driver info", err)

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5/wire"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
 
@@ -33,17 +35,17 @@ type Found struct {
 	Skipped []nic.Port
 }
 
-// Discoverer finds ports. It reads sysfs alone and never waits long for the RTNL lock,
+// Discoverer finds ports. It never waits long for the RTNL lock,
 // so that a stuck driver call hides no port. One goroutine may use it at a time.
 type Discoverer struct {
 	driver    *Driver
 	selection Selection
-	slow      slowFiles
+	slow      slowCalls
 }
 
 // Discoverer makes a Discoverer.
 func (d *Driver) Discoverer(selection Selection) *Discoverer {
-	return &Discoverer{driver: d, selection: selection, slow: slowFiles{files: d.host.Sys}}
+	return &Discoverer{driver: d, selection: selection}
 }
 
 // Discover lists the ports that are there now.
@@ -69,14 +71,29 @@ func (d *Discoverer) Discover() Found {
 			found.Skipped = append(found.Skipped, port)
 			continue
 		}
+		// A bond's RDMA counters go to the first member that is selected.
+		if port.RDMAShared && !slices.ContainsFunc(ports, func(other nic.Port) bool {
+			return other.RDMADir == port.RDMADir && !other.RDMAShared && d.selection.wants(other, false)
+		}) {
+			port.RDMAShared, ports[i].RDMAShared = false, false
+		}
+		port.Foreign = d.foreign(port)
 		if port.Kind == nic.PF {
-			vpd, _ := d.slow.read(port.Dir+"/vpd", port.Index)
+			vpd, _ := d.readSlow(port.Dir+"/vpd", port.Index)
 			port.Serial = vpdSerial(vpd)
 		}
 		found.Ports = append(found.Ports, port)
 	}
 	d.slow.sweep()
 	return found
+}
+
+// readSlow reads, once, a file that can hang. One that cannot be read is empty.
+func (d *Discoverer) readSlow(path string, index int) (data []byte, answered bool) {
+	return d.slow.ask(slowKey{path, index}, func() ([]byte, bool) {
+		data, _ := d.driver.host.Sys.ReadFile(path)
+		return data, true
+	})
 }
 
 // version is what "ethtool -i" says, without its need for the RTNL lock.
@@ -103,8 +120,8 @@ func (d *Discoverer) describe(files *attributes, f *function) nic.Port {
 	}
 	id, _ := strconv.ParseUint(files.text(f.dir+"/device"), 0, 16)
 	if name := f.rdmaDevice(); name != "" {
-		// In switchdev mode the other ports of the device are representors.
-		port.RDMADevice, port.RDMADir, port.RDMAPort = name, f.rdmaDevices[name], 1
+		port.RDMADevice, port.RDMADir = name, f.rdmaDevices[name]
+		port.RDMAPort = uplinkRDMAPort(files, port)
 		port.PSID = files.text(port.RDMADir + "/board_id")
 		if files.text(rdmaPortDir(port)+"/link_layer") == string(nic.InfiniBand) {
 			port.LinkLayer = nic.InfiniBand
@@ -138,7 +155,7 @@ func (d *Discoverer) uplink(files *attributes, f *function) string {
 		if parent, err := strconv.Atoi(files.text(dir + "/iflink")); err == nil && parent != index && parent != 0 {
 			continue
 		}
-		data, answered := d.slow.read(dir+"/phys_port_name", index)
+		data, answered := d.readSlow(dir+"/phys_port_name", index)
 		portName := strings.TrimSpace(string(data))
 		switch {
 		case !answered && len(f.interfaces) > 1, representorName.MatchString(portName):
@@ -149,6 +166,37 @@ func (d *Discoverer) uplink(files *attributes, f *function) string {
 		}
 	}
 	return best
+}
+
+// uplinkRDMAPort is port 1, except in switchdev mode: there every representor is a port of the
+// device too, and the uplink is the first or, as its GID table then shows, the last.
+func uplinkRDMAPort(files *attributes, port nic.Port) int {
+	last := len(files.list(port.RDMADir + "/ports"))
+	if last > 1 {
+		name := files.text(fmt.Sprintf("%s/ports/%d/gid_attrs/ndevs/0", port.RDMADir, last))
+		if name != "" && (name == port.Interface || name == port.Bond) {
+			return last
+		}
+	}
+	return 1
+}
+
+// foreign says whether the interface's name means nothing here, or another device.
+func (d *Discoverer) foreign(port nic.Port) bool {
+	if port.Interface == "" || d.driver.host.Source != host.Live {
+		return false
+	}
+	info, answered := d.slow.ask(slowKey{port.Interface, port.Index}, func() ([]byte, bool) {
+		buffer := wire.GetDriverInfo()
+		err := d.driver.host.Ethtool.Command(host.InterfaceKey(port.Interface, "ethtool-driver-info.hex"), port.Interface, buffer)
+		// A device that is recovering gives ENODEV for a while, so a failure is not final.
+		return buffer, err == nil
+	})
+	if !answered {
+		return false
+	}
+	driver, address := wire.ParseDriverIdentity(info)
+	return !strings.HasPrefix(driver, "mlx5") || pciAddress.MatchString(address) && address != port.PCI
 }
 
 // bond names the interface's master if that is a bond, not a bridge or a VRF.

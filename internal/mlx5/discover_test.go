@@ -7,9 +7,12 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sys/unix"
 
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host/linux"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5"
 )
@@ -19,6 +22,7 @@ type sysfs struct {
 	t     *testing.T
 	root  string
 	index int
+	here  namesake
 }
 
 func (s *sysfs) check(err error) {
@@ -85,6 +89,13 @@ func TestDiscover(t *testing.T) {
 		s.net(vf, "eth0v0")
 		s.net(pf+"/mlx5_core.sf.2", "eth0s0")
 	}
+	bonded := func(s *sysfs) {
+		bond := s.net("devices/virtual", "bond0", "bonding/mode", "802.3ad 4")
+		first, second := s.pf("0000:3b:00.0"), s.pf("0000:3b:00.1")
+		s.link(s.net(first, "eth0")+"/master", bond)
+		s.link(s.net(second, "eth1")+"/master", bond)
+		s.rdma(first, "mlx5_bond_0")
+	}
 	twoPorts := func(s *sysfs) {
 		for i := range 2 {
 			pf := s.pf(fmt.Sprint("0000:3b:00.", i))
@@ -129,15 +140,22 @@ func TestDiscover(t *testing.T) {
 		{name: "a representor whose uplink is in another namespace", build: func(s *sysfs) {
 			s.net(s.pf("0000:3b:00.0"), "rep", "phys_port_name", "pf0vf0")
 		}, want: []string{"0000:3b:00.0 0000:3b:00 pf Ethernet  /0"}},
-		{name: "a bond", build: func(s *sysfs) {
-			bond := s.net("devices/virtual", "bond0", "bonding/mode", "802.3ad 4")
-			first, second := s.pf("0000:3b:00.0"), s.pf("0000:3b:00.1")
-			s.link(s.net(first, "eth0")+"/master", bond)
-			s.link(s.net(second, "eth1")+"/master", bond)
-			s.rdma(first, "mlx5_bond_0")
-		}, want: []string{
+		{name: "a bond", build: bonded, want: []string{
 			"0000:3b:00.0 0000:3b:00 pf Ethernet eth0 mlx5_bond_0/1 bond0", "0000:3b:00.1 0000:3b:00 pf Ethernet eth1 mlx5_bond_0/1 bond0 shared",
 		}},
+		{name: "a bond of which only the second member is selected", selection: mlx5.Selection{Include: regexp.MustCompile("^eth1$")}, build: bonded,
+			want: []string{"0000:3b:00.1 0000:3b:00 pf Ethernet eth1 mlx5_bond_0/1 bond0"}},
+		{name: "switchdev, with the uplink as the last RDMA port", build: func(s *sysfs) {
+			pf := s.pf("0000:3b:00.0")
+			s.net(pf, "p0")
+			s.rdma(pf, "mlx5_0", "ports/2/state", "1: DOWN", "ports/3/gid_attrs/ndevs/0", "p0")
+		}, want: []string{"0000:3b:00.0 0000:3b:00 pf Ethernet p0 mlx5_0/3"}},
+		{name: "a sub-device and soft RoCE under the function", build: func(s *sysfs) {
+			pf := s.pf("0000:3b:00.0")
+			s.rdma(pf, "smi0", "hca_type", "MT4131")
+			s.rdma(pf, "rxe0")
+			s.rdma(pf, "ibp59s0", "hca_type", "MT4131")
+		}, want: []string{"0000:3b:00.0 0000:3b:00 pf Ethernet  ibp59s0/1"}},
 		{name: "a bridge is no bond", build: func(s *sysfs) {
 			s.link(s.net(s.pf("0000:3b:00.0"), "eth0")+"/master", s.net("devices/virtual", "br0", "bridge/stp_state", "0"))
 		}, want: []string{"0000:3b:00.0 0000:3b:00 pf Ethernet eth0 /0"}},
@@ -180,7 +198,41 @@ func TestDiscover(t *testing.T) {
 }
 
 func (s *sysfs) discover(selection mlx5.Selection) mlx5.Found {
-	return mlx5.New(linux.New(linux.Paths{Sys: s.root, Proc: s.root + "/proc"})).Discoverer(selection).Discover()
+	h := linux.New(linux.Paths{Sys: s.root, Proc: s.root + "/proc"})
+	h.Ethtool = s.here
+	return mlx5.New(h).Discoverer(selection).Discover()
+}
+
+// namesake answers ETHTOOL_GDRVINFO for whatever interface this namespace has under a port's name.
+type namesake struct {
+	host.Ethtool
+	driver, address string
+}
+
+func (n namesake) Command(_ host.Key, _ string, buffer []byte) error {
+	if n.driver == "" {
+		return unix.ENODEV
+	}
+	var info unix.EthtoolDrvinfo
+	copy(buffer[unsafe.Offsetof(info.Driver):], n.driver)
+	copy(buffer[unsafe.Offsetof(info.Bus_info):], n.address)
+	return nil
+}
+
+func TestInterfaceOfAnotherNamespace(t *testing.T) {
+	for here, foreign := range map[namesake]bool{
+		{driver: "mlx5_core", address: "0000:3b:00.0"}: false,
+		{driver: "mlx5e_rep"}:                          false,
+		{driver: "mlx5_core", address: "0000:3b:00.2"}: true,
+		{driver: "veth"}:                               true,
+		{}:                                             true,
+	} {
+		s := &sysfs{t: t, root: t.TempDir(), here: here}
+		s.net(s.pf("0000:3b:00.0"), "eth0")
+		if port := s.discover(mlx5.Selection{}).Ports[0]; port.Reachable() == foreign {
+			t.Errorf("%+v: reachable is %t", here, port.Reachable())
+		}
+	}
 }
 
 func TestDiscoverIdentity(t *testing.T) {

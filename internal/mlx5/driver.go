@@ -30,6 +30,8 @@ type Driver struct {
 // New makes a Driver.
 func New(h host.Host) *Driver { return &Driver{host: h} }
 
+var errForeign = fmt.Errorf("the interface is in another network namespace: %w", nic.ErrAbsent)
+
 // absent says whether err is one of the kernel's ways to say "there is no such thing here".
 func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENODEV) ||
@@ -89,7 +91,12 @@ func (a *attributes) number(path string) (uint64, bool) {
 		a.lose(err)
 		return 0, false
 	}
-	value, err := strconv.ParseUint(strings.TrimSpace(string(data)), 10, 64)
+	text := strings.TrimSpace(string(data))
+	// That is how old kernels show a counter which the port does not have: "N/A (no PMA)".
+	if strings.HasPrefix(text, "N/A") {
+		return 0, false
+	}
+	value, err := strconv.ParseUint(text, 10, 64)
 	if err != nil {
 		a.lose(fmt.Errorf("%s holds %.40q, not a number: %w", path, data, nic.ErrBadOutput))
 		return 0, false

@@ -3,6 +3,7 @@ package mlx5
 import (
 	"cmp"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,7 +52,7 @@ func (d *Driver) functions() []*function {
 	for _, class := range []string{"net", "infiniband"} {
 		for _, name := range files.list("class/" + class) {
 			dir := "class/" + class + "/" + name
-			switch device := d.linkName(dir + "/device"); {
+			switch device := d.deviceName(files, dir); {
 			case pciAddress.MatchString(device):
 				add(device, function{pci: device, dir: dir + "/device"}).children(class)[name] = dir
 			case strings.HasPrefix(device, subfunctionPrefix):
@@ -67,9 +68,10 @@ func (d *Driver) functions() []*function {
 	for _, f := range all {
 		for _, class := range []string{"net", "infiniband"} {
 			for _, name := range files.list(f.dir + "/" + class) {
-				f.children(class)[name] = f.dir + "/" + class + "/" + name
+				f.children(class)[name] = cmp.Or(f.children(class)[name], f.dir+"/"+class+"/"+name)
 			}
 		}
+		f.dropGuests(files)
 		if d.drives(files, f) {
 			f.parent = cmp.Or(f.parent, d.linkName(f.dir+"/physfn"))
 			ours = append(ours, f)
@@ -79,6 +81,24 @@ func (d *Driver) functions() []*function {
 		return cmp.Or(naturally(a.pci, b.pci), naturally(a.subfunction, b.subfunction), naturally(a.dir, b.dir))
 	})
 	return ours
+}
+
+// deviceName names the device that a class device belongs to. A copy of sysfs that followed links has only its uevent to tell.
+func (d *Driver) deviceName(files *attributes, classDir string) string {
+	if name := d.linkName(classDir + "/device"); name != "" && name != ".." {
+		return name
+	}
+	_, rest, _ := strings.Cut(files.text(classDir+"/device/uevent"), "PCI_SLOT_NAME=")
+	name, _, _ := strings.Cut(rest, "\n")
+	return name
+}
+
+// dropGuests leaves out the RDMA devices that only hang under the function: software ones such as
+// rxe, and the sub-device through which a ConnectX-8 speaks to the subnet manager.
+func (f *function) dropGuests(files *attributes) {
+	if len(f.rdmaDevices) > 1 {
+		maps.DeleteFunc(f.rdmaDevices, func(name, dir string) bool { return strings.HasPrefix(name, "smi") || !isMLX5(files, dir) })
+	}
 }
 
 func (f *function) children(class string) map[string]string {
@@ -104,7 +124,7 @@ func (d *Driver) drives(files *attributes, f *function) bool {
 
 // isMLX5 judges an RDMA device by its own files.
 func isMLX5(files *attributes, dir string) bool {
-	return strings.Contains(dir, "/mlx5_") || knownType(files.text(dir+"/hca_type"))
+	return strings.HasPrefix(path.Base(dir), "mlx5_") || knownType(files.text(dir+"/hca_type"))
 }
 
 // addressAbove gives the PCI function nearest above a class device.

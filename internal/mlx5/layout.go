@@ -13,6 +13,8 @@ import (
 type Layout struct {
 	// Known has the counters of the whole port, each name once, and Queues those of single queues.
 	Known, Queues []Slot
+	// withoutPort lacks the counters of the Ethernet port. It is nil for an Ethernet PF, which always has them.
+	withoutPort *Layout
 }
 
 // Slot is the place of a counter among the values.
@@ -23,7 +25,7 @@ type Slot struct {
 	Queue int
 }
 
-func newLayout(names []byte) *Layout {
+func newLayout(names []byte, port nic.Port) *Layout {
 	layout := &Layout{}
 	for index := range len(names) / host.StatNameLen {
 		name, _, _ := bytes.Cut(names[index*host.StatNameLen:][:host.StatNameLen], []byte{0})
@@ -35,5 +37,18 @@ func newLayout(names []byte) *Layout {
 			}
 		}
 	}
+	if port.Kind == nic.VF || port.Kind == nic.SF || port.LinkLayer == nic.InfiniBand {
+		layout.withoutPort = &Layout{Known: slices.DeleteFunc(slices.Clone(layout.Known), Slot.OfEthernetPort), Queues: layout.Queues}
+	}
 	return layout
+}
+
+// kept gives the layout of the counters that the driver really keeps. It lists those of the
+// Ethernet port on every function, and leaves them all 0 where it cannot read them.
+func (l *Layout) kept(values []uint64) *Layout {
+	moved := func(slot Slot) bool { return slot.OfEthernetPort() && values[slot.Index] != 0 }
+	if l.withoutPort == nil || slices.ContainsFunc(l.Known, moved) {
+		return l
+	}
+	return l.withoutPort
 }

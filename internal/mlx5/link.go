@@ -81,7 +81,7 @@ func (d *Driver) LinkSpeed(port nic.Port) (nic.Link, error) {
 		}
 		err = files.err()
 	case port.Interface != "":
-		if speed, highest, err = d.linkSettings(port.Interface); absent(err) {
+		if speed, highest, err = d.linkSettings(port); absent(err) {
 			// The file holds -1 (unsigned on old kernels), or gives EINVAL, while the link is down.
 			if megabits, ok := files.number(port.InterfaceDir + "/speed"); ok && megabits < math.MaxInt32 {
 				speed = nic.Rate(megabits) * nic.Mbps
@@ -99,8 +99,11 @@ func (d *Driver) LinkSpeed(port nic.Port) (nic.Link, error) {
 	return link, explain("link speed", err)
 }
 
-func (d *Driver) linkSettings(name string) (speed, highest nic.Rate, err error) {
-	buffer := wire.GetLinkSettings(0)
+func (d *Driver) linkSettings(port nic.Port) (speed, highest nic.Rate, err error) {
+	if !port.Reachable() {
+		return 0, 0, errForeign
+	}
+	name, buffer := port.Interface, wire.GetLinkSettings(0)
 	if err := d.host.Ethtool.Command(host.InterfaceKey(name, "ethtool-link-handshake.hex"), name, buffer); err != nil {
 		return 0, 0, err
 	}

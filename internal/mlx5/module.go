@@ -16,7 +16,7 @@ var ErrNoModule = fmt.Errorf("no module answers: %w", nic.ErrAbsent)
 
 // Module reads the memory of a port's module. That needs CAP_NET_ADMIN, and an Ethernet interface: IPoIB has no such call.
 func (d *Driver) Module(port nic.Port) (nic.Module, error) {
-	if port.Kind != nic.PF || port.Interface == "" || port.LinkLayer == nic.InfiniBand {
+	if port.Kind != nic.PF || !port.Reachable() || port.LinkLayer == nic.InfiniBand {
 		return nic.Module{}, nic.ErrAbsent
 	}
 	answered := false

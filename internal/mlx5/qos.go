@@ -18,24 +18,36 @@ func (d *Driver) QoS(port nic.Port) (nic.PortQoS, error) {
 		return nic.PortQoS{}, explain("QoS needs an Ethernet interface", nic.ErrAbsent)
 	}
 	var qos nic.PortQoS
-	state, dcbErr := d.dcb(port.Interface)
-	if dcbErr == nil {
-		qos = fromDCB(state)
-	}
-	pause, pauseErr := d.pause(port.Interface)
-	if pauseErr == nil {
-		qos.GlobalPause = &nic.Pause{RX: &pause.RX, TX: &pause.TX}
-	}
-	// Firmware without stall prevention gives EOPNOTSUPP, and kernels that lack the tunable EINVAL.
-	buffer := wire.GetStallTimeout()
-	if d.host.Ethtool.Command(host.InterfaceKey(port.Interface, "ethtool-stall-timeout.hex"), port.Interface, buffer) == nil {
-		qos.StallTimeout = new(wire.ParseStallTimeout(buffer))
+	err := errForeign
+	if port.Reachable() {
+		qos, err = d.interfaceQoS(port.Interface)
 	}
 	files := d.attributes()
 	addVendorQoS(files, port.InterfaceDir+"/qos/", &qos)
 	qos.ToS = connectionToS(files, port)
 
-	if absent(dcbErr) && absent(pauseErr) && files.read == 0 {
+	if files.read > 0 {
+		err = unlessAbsent(err)
+	}
+	return qos, err
+}
+
+// interfaceQoS reads what DCB and ethtool tell.
+func (d *Driver) interfaceQoS(name string) (qos nic.PortQoS, _ error) {
+	state, dcbErr := d.dcb(name)
+	if dcbErr == nil {
+		qos = fromDCB(state)
+	}
+	pause, pauseErr := d.pause(name)
+	if pauseErr == nil {
+		qos.GlobalPause = &nic.Pause{RX: &pause.RX, TX: &pause.TX}
+	}
+	// Firmware without stall prevention gives EOPNOTSUPP, and kernels that lack the tunable EINVAL.
+	buffer := wire.GetStallTimeout()
+	if d.host.Ethtool.Command(host.InterfaceKey(name, "ethtool-stall-timeout.hex"), name, buffer) == nil {
+		qos.StallTimeout = new(wire.ParseStallTimeout(buffer))
+	}
+	if absent(dcbErr) && absent(pauseErr) {
 		return qos, dcbErr
 	}
 	return qos, errors.Join(unlessAbsent(dcbErr), unlessAbsent(pauseErr))

@@ -33,11 +33,14 @@ func (r *RDMACounters) Read() (nic.Counters, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 
-	// The optional counters are only on netlink.
-	counters := r.fromNetlink()
-	files := r.driver.attributes()
-	for _, group := range []string{"/counters", "/hw_counters"} {
-		dir := rdmaPortDir(r.port) + group
+	// In switchdev mode the function's own hw_counters/ is the device's, and the ports' belong to representors.
+	files, counters := r.driver.attributes(), nic.Counters{}
+	hardware := r.port.RDMADir + "/hw_counters"
+	if len(files.list(hardware)) == 0 {
+		// The optional counters are only on netlink.
+		hardware, counters = rdmaPortDir(r.port)+"/hw_counters", r.fromNetlink()
+	}
+	for _, dir := range []string{rdmaPortDir(r.port) + "/counters", hardware} {
 		for _, name := range files.list(dir) {
 			// lifespan is how long the kernel caches the counters.
 			if name == "lifespan" {

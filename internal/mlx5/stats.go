@@ -33,7 +33,7 @@ type arrangement struct {
 // do, so it keeps them for as long as their arrangement holds.
 type Stats struct {
 	driver *Driver
-	name   string
+	port   nic.Port
 
 	mu       sync.Mutex
 	layout   *Layout
@@ -45,12 +45,12 @@ type Stats struct {
 }
 
 // Stats makes the reader of a port.
-func (d *Driver) Stats(port nic.Port) *Stats { return &Stats{driver: d, name: port.Interface} }
+func (d *Driver) Stats(port nic.Port) *Stats { return &Stats{driver: d, port: port} }
 
 // Visit calls visit with counters from a read that ended after since, so callers that overlap
 // share one. The values are valid only during the call.
 func (s *Stats) Visit(since time.Time, visit func(layout *Layout, values []uint64)) error {
-	if s.name == "" {
+	if !s.port.Reachable() {
 		return nic.ErrAbsent
 	}
 	s.mu.Lock()
@@ -60,7 +60,7 @@ func (s *Stats) Visit(since time.Time, visit func(layout *Layout, values []uint6
 		s.finished = time.Now()
 	}
 	if s.err == nil {
-		visit(s.layout, s.values)
+		visit(s.layout.kept(s.values), s.values)
 	}
 	return s.err
 }
@@ -93,7 +93,7 @@ func (s *Stats) read() error {
 
 func (s *Stats) attempt() error {
 	// The count of changes is taken outside the two looks at the settings, so that it covers them too.
-	changes := s.driver.host.Netlink.Changes(s.name)
+	changes := s.driver.host.Netlink.Changes(s.port.Interface)
 	before := s.settings()
 	before.changes = changes
 	var names []byte
@@ -102,14 +102,14 @@ func (s *Stats) attempt() error {
 		if names, err = s.names(); err != nil {
 			return err
 		}
-		s.layout, s.arranged = newLayout(names), before
+		s.layout, s.arranged = newLayout(names, s.port), before
 		s.values = make([]uint64, len(names)/host.StatNameLen)
 	}
-	if err := s.driver.host.Ethtool.StatValues(s.name, s.values); err != nil {
+	if err := s.driver.host.Ethtool.StatValues(s.port.Interface, s.values); err != nil {
 		return err
 	}
 	after := s.settings()
-	if after.changes = s.driver.host.Netlink.Changes(s.name); after != before {
+	if after.changes = s.driver.host.Netlink.Changes(s.port.Interface); after != before {
 		return errRearranged
 	}
 	if s.vouched() {
@@ -133,15 +133,15 @@ func (s *Stats) vouched() bool {
 // settings leaves unknown what it cannot read: a VF has neither DCB nor pause.
 func (s *Stats) settings() arrangement {
 	var now arrangement
-	if state, err := s.driver.dcb(s.name); err == nil && state.PFC != nil {
+	if state, err := s.driver.dcb(s.port.Interface); err == nil && state.PFC != nil {
 		now.pfcKnown, now.pfc = true, state.PFC.Enabled
 	}
-	now.pause, _ = s.driver.pause(s.name)
+	now.pause, _ = s.driver.pause(s.port.Interface)
 	return now
 }
 
 func (s *Stats) names() ([]byte, error) {
-	count, err := s.driver.host.Ethtool.StatCount(s.name)
+	count, err := s.driver.host.Ethtool.StatCount(s.port.Interface)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func (s *Stats) names() ([]byte, error) {
 	s.driver.naming.Lock()
 	defer s.driver.naming.Unlock()
 	names := make([]byte, count*host.StatNameLen)
-	return names, s.driver.host.Ethtool.StatNames(s.name, names)
+	return names, s.driver.host.Ethtool.StatNames(s.port.Interface, names)
 }
 
 func (s *Stats) widen() {

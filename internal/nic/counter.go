@@ -26,6 +26,7 @@ const (
 	PauseSeconds
 	PauseTransitions
 	PauseStormEvents
+	PauseControlFrames
 	PCIeStallEvents
 	PCIeStallRatio
 	PCIeSignalErrors
@@ -65,6 +66,12 @@ type Counter struct {
 
 // Base converts a value from the driver's unit to the base unit.
 func (c Counter) Base(value uint64) float64 { return float64(value) / max(c.perBase, 1) }
+
+// OfEthernetPort says whether the counter comes from the physical port's Ethernet MAC.
+func (c Counter) OfEthernetPort() bool {
+	belowMAC := c.Kind == LinkDownEvents || c.Kind == FECCorrected || c.Kind == FECUncorrected || c.Kind == FECLaneErrors
+	return c.Priority != "" || c.Kind == PauseStormEvents || strings.HasSuffix(c.Name, "_phy") && !belowMAC
+}
 
 // Sample is one counter's value, in its base unit.
 type Sample struct {
@@ -130,6 +137,7 @@ var counterTable = []Counter{
 	{Name: "{direction}_global_pause", Kind: PauseFrames, Priority: GlobalPause},
 	{Name: "{direction}_global_pause_duration", Kind: PauseSeconds, Priority: GlobalPause, perBase: microseconds},
 	{Name: "rx_global_pause_transition", Kind: PauseTransitions, Priority: GlobalPause},
+	{Name: "{direction}_pause_ctrl_phy", Kind: PauseControlFrames},
 	{Name: "tx_pause_storm_warning_events", Kind: PauseStormEvents, Detail: "warning"},
 	{Name: "tx_pause_storm_error_events", Kind: PauseStormEvents, Detail: "error"},
 

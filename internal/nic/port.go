@@ -54,6 +54,9 @@ type Port struct {
 	// Index is the interface's index, which a driver reload changes.
 	Index int    `json:"-"`
 	Bond  string `json:"bond,omitempty"`
+	// Foreign marks an interface that sysfs shows but this network namespace does not have,
+	// as in a container without the host's network. Its name may then be another interface's.
+	Foreign bool `json:"-"`
 
 	RDMADevice string `json:"rdma_device,omitempty"`
 	RDMAPort   int    `json:"rdma_port,omitempty"`
@@ -77,6 +80,9 @@ func (p Port) Name() string {
 		return p.PCI
 	}
 }
+
+// Reachable says whether the port has an interface that ioctl and netlink can be asked about.
+func (p Port) Reachable() bool { return p.Interface != "" && !p.Foreign }
 
 // Names lists every name that selects this port.
 func (p Port) Names() []string {

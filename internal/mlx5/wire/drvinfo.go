@@ -20,3 +20,9 @@ func GetDriverInfo() []byte {
 func ParseDriverFirmware(buffer []byte) string {
 	return unix.ByteSliceToString(buffer[driverFirmwareAt : driverFirmwareAt+driverFirmwareSize])
 }
+
+// ParseDriverIdentity reads the driver's name and the device's bus address from a GetDriverInfo buffer after the call.
+func ParseDriverIdentity(buffer []byte) (driver, address string) {
+	const driverAt, addressAt, length = 4, 100, 32
+	return unix.ByteSliceToString(buffer[driverAt:][:length]), unix.ByteSliceToString(buffer[addressAt:][:length])
+}

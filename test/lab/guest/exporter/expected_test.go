@@ -101,6 +101,7 @@ var portMeanings = []meaning{
 	means(`(.x)_(?:prio)?(\d|global)_pause`, "pause_frames_total direction=$1 priority=$2"),
 	meansPer(`(.x)_(?:prio)?(\d|global)_pause_duration`, "pause_duration_seconds_total direction=$1 priority=$2", 1e6),
 	means(`(.x)_(?:prio)?(\d|global)_pause_transition`, "pause_transitions_total direction=$1 priority=$2"),
+	means(`(.x)_pause_ctrl_phy`, "pause_control_frames_total direction=$1"),
 	means(`tx_pause_storm_(warning|error)_events`, "pause_storm_events_total level=$1"),
 
 	means(`outbound_pci_stalled_rd_events`, "pcie_stall_events_total operation=read"),
