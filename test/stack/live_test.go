@@ -39,16 +39,26 @@ func TestLive(t *testing.T) {
 	t.Parallel()
 	stack := newStack(t)
 	targets := must(stack.StartScenarios(sim.Scenarios()))(t)
-	prometheus, manager, err := stack.Watch(targets)
+	operated := startOperated(t, stack)
+	prometheus, manager, err := stack.Watch(append(targets, operated.Target(operatedHost)))
 	if err != nil {
 		t.Fatal(err)
 	}
 
+	t.Run("the runbooks' commands work", operated.followRunbooks)
 	t.Run("each scenario raises its alerts and delivers its page", func(t *testing.T) {
 		if err := Eventually(func() error { return checkScenarios(t, prometheus, manager) }); err != nil {
 			t.Error(err)
 		}
 	})
+	if err := Eventually(func() error {
+		if !exists(t, prometheus, "mlnx_enforcement_override_expiry_timestamp_seconds") {
+			return errors.New("the last write to the operated host does not show")
+		}
+		return nil
+	}); err != nil {
+		t.Error(err)
+	}
 	t.Run("every rule evaluates", func(t *testing.T) {
 		for _, group := range must(prometheus.RuleGroups())(t) {
 			for _, rule := range group.Rules {
@@ -85,6 +95,9 @@ func checkScenarios(t *testing.T, prometheus *Prometheus, manager *Alertmanager)
 		}
 	}
 	var faults []error
+	if pages := paged[operatedHost]; pages != nil {
+		faults = append(faults, fmt.Errorf("planned work paged: %v", pages))
+	}
 	for _, scenario := range sim.Scenarios() {
 		want, known := planted[scenario]
 		if !known {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -164,14 +166,26 @@ func (s *Stack) serve(dir string, command ...string) (*Server, error) {
 	return server, nil
 }
 
-// FreeAddress returns a loopback address that nothing listens on.
+// A port that the kernel picks can go to another socket before a slow server binds it. These lie below the range
+// that the kernel picks from, and each process walks through them from a place of its own.
+const firstPort, portCount = 12000, 20000
+
+var (
+	portOffset = rand.Int64N(portCount)
+	portsTaken atomic.Int64
+)
+
+// FreeAddress returns a loopback address that nothing listens on, and a new one each time.
 func FreeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+	var err error
+	for range 100 {
+		address := fmt.Sprint("127.0.0.1:", firstPort+(portOffset+portsTaken.Add(1))%portCount)
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", address); err == nil {
+			return address, listener.Close()
+		}
 	}
-	defer listener.Close()
-	return listener.Addr().String(), nil
+	return "", fmt.Errorf("no free port: %w", err)
 }
 
 // Eventually calls try until it succeeds, and returns its last error if it never does.

@@ -1,0 +1,90 @@
+//go:build system
+
+package stack
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mlnx-exporter/mlnx_exporter/config"
+)
+
+const (
+	// operatedHost is the healthy demo on which the runbooks are followed.
+	operatedHost = "operated"
+	token        = "only-for-this-test"
+
+	operatedConfig = `actions:
+  tokens: [{name: oncall, sha256: %s, scopes: [read, qos, link, reset]}]
+desired:
+  - match: {device: sim0}
+    ecn: {np: {cnp_dscp: 48}}
+    enforce: true
+`
+	// override gives the metrics of enforcement a value.
+	override = `curl --fail-with-body -H "Authorization: Bearer $TOKEN" -X PATCH -d '{"np": {"cnp_dscp": 46}}' "$API/devices/sim0/ecn?override_for=1h"`
+)
+
+// operated is a demo with the write API on.
+type operated struct {
+	*Server
+	api, mlnxctl string
+}
+
+func startOperated(t *testing.T, stack *Stack) operated {
+	t.Helper()
+	address := must(FreeAddress())(t)
+	file := writeFile(t, "config.yml", fmt.Appendf(nil, operatedConfig, config.HashToken(token)))
+	server := must(stack.StartDemo("healthy", "--config.file="+file, "--actions.listen-address="+address))(t)
+	if err := server.WaitReady(); err != nil {
+		t.Fatal(err)
+	}
+	return operated{server, "http://" + address, must(stack.Build("cmd/mlnxctl"))(t)}
+}
+
+var (
+	ourCommand = regexp.MustCompile(`(?m)^(mlnxctl|curl) .*`)
+	openJob    = regexp.MustCompile(`(?m)^mlnx_action_in_progress\{.*\} 1$`)
+	failedJob  = regexp.MustCompile(`(?m)^mlnx_actions_total\{.*outcome="(failed|rolled_back|rollback_failed)".*\} [1-9]`)
+)
+
+// followRunbooks runs each mlnxctl and curl command of the runbooks once, in their order, against simulated cards.
+func (o operated) followRunbooks(t *testing.T) {
+	var commands []string
+	for _, command := range ourCommand.FindAllString(string(must(os.ReadFile(filepath.Join(root, "docs", "alerts.md")))(t)), -1) {
+		if !slices.Contains(commands, command) {
+			commands = append(commands, command)
+		}
+	}
+	if len(commands) == 0 {
+		t.Fatal("the runbooks have no commands")
+	}
+	for _, command := range append(commands, override) {
+		if strings.HasPrefix(command, "mlnxctl top") {
+			command += " --count=1"
+		}
+		shell := exec.Command("sh", "-c", `mlnxctl() { "$MLNXCTL" --demo "$@"; }; `+command)
+		shell.Dir = t.TempDir()
+		shell.Env = append(os.Environ(), "MLNXCTL="+o.mlnxctl, "DEV=sim2", "API="+o.api+"/api/v1", "TOKEN="+token,
+			"MLNXCTL_API="+o.api, "MLNXCTL_TOKEN="+token)
+		if _, err := output(shell); err != nil {
+			t.Error(err)
+		}
+		var metrics []byte
+		if err := Eventually(func() error {
+			if metrics = must(Get(o.URL("/metrics")))(t); openJob.Match(metrics) {
+				return errors.New("its job does not end")
+			}
+			return nil
+		}); err != nil || failedJob.Match(metrics) {
+			t.Fatalf("%s: %v %s", command, err, failedJob.Find(metrics))
+		}
+	}
+}
