@@ -37,6 +37,8 @@ type Hardware struct {
 	missing   sync.Once
 	// spare holds, by PCI address, the spareReport that one reader left for the other.
 	spare sync.Map
+	// emptyAt holds, by PCI address, the time at which the port's cage was found empty.
+	emptyAt sync.Map
 }
 
 // NewHardware prepares the readers. It reads nothing.
@@ -129,7 +131,7 @@ func (h *Hardware) Phy(ctx context.Context, port nic.Port) (nic.Phy, error) {
 
 // Module reads a port's module from its own memory, else with mlxlink. An empty cage is nic.ErrAbsent.
 func (h *Hardware) Module(ctx context.Context, port nic.Port) (nic.Module, error) {
-	module, memoryErr := h.inventory.Driver.Module(port)
+	module, memoryErr := h.moduleMemory(port)
 	module, err := orElse(module, memoryErr, func() (nic.Module, error) {
 		report, err := h.link(ctx, port, SourceModule)
 		return present(report.Module, err)
@@ -137,6 +139,22 @@ func (h *Hardware) Module(ctx context.Context, port nic.Port) (nic.Module, error
 	// The readings of a module that was pulled must go at once, whatever keeps mlxlink from saying so too.
 	if err != nil && errors.Is(memoryErr, mlx5.ErrNoModule) {
 		return module, memoryErr
+	}
+	return module, err
+}
+
+// moduleMemory asks an empty cage rarely while the link stays down: most drivers write an error to the kernel's log each time.
+func (h *Hardware) moduleMemory(port nic.Port) (nic.Module, error) {
+	if at, empty := h.emptyAt.Load(port.PCI); empty && port.Kind == nic.PF && time.Since(at.(time.Time)) < rarely*h.options.Interval {
+		if link, _ := h.inventory.Driver.LinkState(port); link.Up != nil && !*link.Up {
+			return nic.Module{}, mlx5.ErrNoModule
+		}
+	}
+	module, err := h.inventory.Driver.Module(port)
+	if errors.Is(err, mlx5.ErrNoModule) {
+		h.emptyAt.Store(port.PCI, time.Now())
+	} else if err == nil {
+		h.emptyAt.Delete(port.PCI)
 	}
 	return module, err
 }

@@ -25,8 +25,13 @@ func (d *Driver) Module(port nic.Port) (nic.Module, error) {
 		if err != nil {
 			return nil, err
 		}
+		data, err := wire.ParseModuleMemory(replies)
+		// Most drivers in use hide the firmware's complaint, and report success with the bytes that they got until then.
+		if err == nil && len(data) < span.Length {
+			return nil, unix.EIO
+		}
 		answered = true
-		return wire.ParseModuleMemory(replies)
+		return data, err
 	})
 	switch {
 	// The driver gives EIO for every complaint of the firmware's, an empty cage included.
