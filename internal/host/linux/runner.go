@@ -24,8 +24,8 @@ const (
 )
 
 type runner struct {
-	dir   string
-	grace time.Duration
+	dir           string
+	grace, linger time.Duration
 }
 
 // NewRunner runs the programs in dir, or those on PATH where dir is empty.
@@ -33,7 +33,7 @@ func NewRunner(dir string) host.Runner {
 	if absolute, err := filepath.Abs(dir); dir != "" && err == nil {
 		dir = absolute
 	}
-	return runner{dir: dir, grace: termGrace}
+	return runner{dir: dir, grace: termGrace, linger: pipeGrace}
 }
 
 func (r runner) find(program string) (string, error) {
@@ -66,6 +66,7 @@ func (r runner) Run(ctx context.Context, command host.Command) (host.Result, err
 	go func() {
 		code, err := wait()
 		terminate()
+		r.awaitGroup(cmd.Process.Pid)
 		result = host.Result{Stdout: stdout.kept.Bytes(), Stderr: stderr.kept.Bytes(), ExitCode: code, Truncated: stdout.full || stderr.full}
 		ended <- err
 	}()
@@ -82,6 +83,15 @@ func (r runner) Run(ctx context.Context, command host.Command) (host.Result, err
 		return result, ctx.Err()
 	case <-time.After(r.grace):
 		return host.Result{ExitCode: -1, Truncated: ctx.Err() == nil}, ctx.Err()
+	}
+}
+
+func groupLives(leader int) bool { return !errors.Is(syscall.Kill(-leader, 0), syscall.ESRCH) }
+
+// awaitGroup gives what a tool left behind a moment to end. Until then it holds the lock, and the next reader would lose its turn.
+func (r runner) awaitGroup(leader int) {
+	for deadline := time.Now().Add(r.linger); groupLives(leader) && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
@@ -113,7 +123,10 @@ func (r runner) start(cmd *exec.Cmd, command host.Command) (wait func() (int, er
 		}
 		cmd.ExtraFiles = []*os.File{held.file}
 	}
-	if err := cmd.Start(); err != nil {
+	if err := cmd.Start(); errors.Is(err, syscall.ENOENT) {
+		// The file was just found, so this must not pass for a tool that is not installed.
+		return nil, fmt.Errorf("start %s: the interpreter or C library that it was made for is missing", cmd.Path)
+	} else if err != nil {
 		return nil, fmt.Errorf("start %s: %w", command.Program, err)
 	}
 	if inherits {
@@ -124,7 +137,7 @@ func (r runner) start(cmd *exec.Cmd, command host.Command) (wait func() (int, er
 		err := cmd.Wait()
 		if inherits {
 			held.busy.Store(false)
-			if errors.Is(syscall.Kill(-cmd.Process.Pid, 0), syscall.ESRCH) {
+			if !groupLives(cmd.Process.Pid) {
 				held.heirs.Add(-1)
 			}
 		}

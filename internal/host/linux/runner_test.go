@@ -3,6 +3,7 @@ package linux
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -179,5 +180,26 @@ func TestRunnerLooksOnlyInItsFolder(t *testing.T) {
 	b.touch(t, "data")
 	if !b.Has("tool") || b.Has("sh") || b.Has("data") || !NewRunner("").Has("sh") {
 		t.Errorf("tool %v, sh %v, data %v, sh on PATH %v", b.Has("tool"), b.Has("sh"), b.Has("data"), NewRunner("").Has("sh"))
+	}
+}
+
+func TestNextToolFindsTheCardFree(t *testing.T) {
+	b := newToolBench(t, "(trap 'sleep 0.05; exit' TERM; touch started; while [ -e tool ]; do sleep 0.01; done) >/dev/null 2>&1 &\nuntil [ -e started ]; do sleep 0.01; done")
+	b.linger = 10 * time.Second
+	if _, err := b.Run(t.Context(), b.command); err != nil {
+		t.Fatal(err)
+	}
+	if b.command.Lock.Release(); !b.cardIsFree() {
+		t.Error("a child that was told to end still holds the card")
+	}
+}
+
+func TestToolWithoutItsInterpreterIsNotMissing(t *testing.T) {
+	b := newToolBench(t, "")
+	if err := os.WriteFile(filepath.Join(b.dir, "tool"), []byte("#!/no/such/shell\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := b.Run(t.Context(), b.command); err == nil || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "interpreter") {
+		t.Errorf("got %v", err)
 	}
 }
