@@ -125,6 +125,10 @@ func query[T any](ctx context.Context, t *Tools, device Device, call Call, parse
 	if failure := t.failure(out); failure != nil {
 		return value, failure
 	}
+	// A tool that cannot load, or the script around it, complains in words of its own.
+	if out.exitCode != 0 && strings.TrimSpace(out.stdout) == "" {
+		return value, t.verdict(out)
+	}
 	return value, fmt.Errorf("%s: %w: %w", out.program, nic.ErrBadOutput, err)
 }
 

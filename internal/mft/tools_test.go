@@ -37,6 +37,7 @@ func TestCauses(t *testing.T) {
 		"lockdown with EPERM":            {stderr: "write counter to semaphore: Operation not permitted\n", exitCode: 1, want: nic.CauseLockdown},
 		"another error under lockdown":   {stdout: "-E- Semaphore locked\n", exitCode: 1, lockdown: lockdown, want: nic.CauseOther},
 		"fatal":                          {stdout: "FATAL - Can't find device id.\n", exitCode: 3, want: nic.CauseOther, says: "Can't find device id"},
+		"a library is missing":           {stderr: "mlxconfig: error while loading shared libraries: libssl.so.1.1\n", exitCode: 127, want: nic.CauseOther, says: "libssl.so.1.1"},
 		"timeout":                        {err: context.DeadlineExceeded, want: nic.CauseTimeout},
 		"garbage":                        {stdout: "\x00\xff{[", want: nic.CauseBadOutput},
 		"silence":                        {want: nic.CauseBadOutput},
