@@ -74,6 +74,14 @@ func TestDecode(t *testing.T) {
 			QSFP28().Set(0, 130, 0x23).Set(0, 220, 0x08).Words(0, 50, 0, 0, 0, 0),
 			with(qsfp, func(m *nic.Module) { m.CableType, m.TxPower = nic.CableActive, nic.Monitor{} }),
 		},
+		"QSFP with one laser": {
+			QSFP28().Words(0, 36, 0, 0, 0).Words(0, 44, 0, 0, 0).Words(0, 52, 0, 0, 0),
+			with(qsfp, func(m *nic.Module) { m.Bias, m.TxPower, m.RxPower = bias(0.007), tx(1), rx(0) }),
+		},
+		"QSFP whose last lane is dead both ways": {
+			QSFP28().Words(0, 48, 0).Words(0, 56, 0),
+			with(qsfp, func(m *nic.Module) { m.Bias, m.TxPower = bias(0.007, 0.0072, 0.0074, 0), tx(1, 0, -1, -40) }),
+		},
 		"QSFP with flat memory has no limits": {
 			QSFP28().Set(0, 2, 0x04).Words(0, 42, 0, 0, 0, 0),
 			with(qsfp, func(m *nic.Module) {

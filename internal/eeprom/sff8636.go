@@ -35,5 +35,6 @@ func decodeSFF8636(m *memory) nic.Module {
 	if tx := now.words(50, lanes); id[220]&measuresTxPower != 0 || !allZero(tx) {
 		module.TxPower = monitor(tx, limits, 192, unsigned(dBm))
 	}
+	module.DropUnusedLanes()
 	return module
 }

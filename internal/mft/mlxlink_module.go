@@ -43,6 +43,7 @@ func parseModule(s section) *nic.Module {
 	module.Bias = parseMonitor(s.text("Bias Current [mA]"), -3)
 	module.RxPower = parseMonitor(s.text("Rx Power Current [dBm]"), 0)
 	module.TxPower = parseMonitor(s.text("Tx Power Current [dBm]"), 0)
+	module.DropUnusedLanes()
 	for _, whole := range []*nic.Monitor{&module.Temperature, &module.Voltage} {
 		if len(whole.Values) > 1 {
 			*whole = nic.Monitor{}

@@ -43,6 +43,10 @@ func TestLinkShapes(t *testing.T) {
 			report(module, `"Identifier":"QSFP+","Cable Type":"Passive copper cable","Temperature [C]":"0 [0..0]","Voltage [mV]":"1 [0..2]"`),
 			LinkReport{Module: &nic.Module{Identifier: "QSFP+", CableType: nic.CablePassiveCopper}},
 		},
+		"one laser behind four lanes": {
+			report(module, `"Identifier":"QSFP28","Bias Current [mA]":"80,0,0,0 [10..120]","Rx Power Current [dBm]":"-1,-40,-40,-40 [-9..6]"`),
+			LinkReport{Module: &nic.Module{Identifier: "QSFP28", CableType: nic.CableUnknown, Bias: alarmed(0.01, 0.12, 0.08), RxPower: alarmed(-9, 6, -1)}},
+		},
 		"no light, and what is not measured": {
 			report(module, `"Identifier":"SFP28/SFP+","Vendor Name":"A`+"\x01\xff"+`B ","Rx Power Current [dBm]":"-40 [-14..6]","Tx Power Current [dBm]":"-40 [-40..-40]","Bias Current [mA]":"N/A"`),
 			LinkReport{Module: &nic.Module{Identifier: "SFP", CableType: nic.CableUnknown, Vendor: "A B", RxPower: alarmed(-14, 6, -40)}},

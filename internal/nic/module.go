@@ -2,6 +2,7 @@ package nic
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -37,6 +38,24 @@ type Module struct {
 	Bias        Monitor `json:"bias_amperes,omitzero"`
 	RxPower     Monitor `json:"rx_power_dbm,omitzero"`
 	TxPower     Monitor `json:"tx_power_dbm,omitzero"`
+}
+
+// DropUnusedLanes leaves out the lanes that an optic with one or two lasers, such as 100GBASE-DR, has only on the card's side.
+// They read as dark, which is beyond every limit. A lane that has failed is told from them by its bias or by light in one direction.
+func (m *Module) DropUnusedLanes() {
+	above := func(floor float64, values []float64, from int) bool {
+		return slices.ContainsFunc(values[min(from, len(values)):], func(value float64) bool { return value > floor })
+	}
+	if !above(0, m.Bias.Values, 0) {
+		return
+	}
+	lanes := 1
+	for above(0, m.Bias.Values, lanes) || above(NoLight, m.TxPower.Values, lanes) || above(NoLight, m.RxPower.Values, lanes) {
+		lanes *= 2
+	}
+	for _, monitor := range []*Monitor{&m.Bias, &m.TxPower, &m.RxPower} {
+		monitor.Values = monitor.Values[:min(lanes, len(monitor.Values))]
+	}
 }
 
 // Monitor is one quantity that a module measures, with the module's own limits for it.
