@@ -66,13 +66,13 @@ func (r runner) Run(ctx context.Context, command host.Command) (host.Result, err
 	go func() {
 		code, err := wait()
 		terminate()
-		r.awaitGroup(cmd.Process.Pid)
 		result = host.Result{Stdout: stdout.kept.Bytes(), Stderr: stderr.kept.Bytes(), ExitCode: code, Truncated: stdout.full || stderr.full}
 		ended <- err
 	}()
 
 	select {
 	case err := <-ended:
+		r.awaitGroup(cmd.Process.Pid)
 		return result, err
 	case <-ctx.Done():
 	case <-flooded:
@@ -80,6 +80,7 @@ func (r runner) Run(ctx context.Context, command host.Command) (host.Result, err
 	terminate()
 	select {
 	case <-ended:
+		r.awaitGroup(cmd.Process.Pid)
 		return result, ctx.Err()
 	case <-time.After(r.grace):
 		return host.Result{ExitCode: -1, Truncated: ctx.Err() == nil}, ctx.Err()
