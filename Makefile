@@ -1,21 +1,38 @@
-GO      ?= go
-VERSION := $(shell cat VERSION)
+GO       ?= go
+VERSION  := $(shell cat VERSION)
+REVISION := $(shell git rev-parse HEAD 2>/dev/null || echo unknown)
 
 # The same variables as in .promu.yml.
 STAMP   := github.com/prometheus/common/version
 LDFLAGS := -s -w \
 	-X $(STAMP).Version=$(VERSION) \
-	-X $(STAMP).Revision=$(shell git rev-parse HEAD 2>/dev/null || echo unknown) \
+	-X $(STAMP).Revision=$(REVISION) \
 	-X $(STAMP).Branch=$(shell git rev-parse --abbrev-ref HEAD 2>/dev/null || echo unknown)
 BUILD   := CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)'
 
 SCENARIO ?= healthy
 LISTEN   ?= 127.0.0.1:10555
 
-.PHONY: build demo demo-stack test test-system test-tools bench bench-fleet soak generate clean
+PREFIX ?= /usr/local
+DIST   ?= dist
+ARCHES ?= amd64 arm64
+NFPM   ?= $(GO) run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.45.2
+
+.PHONY: build install dist ship-tools demo demo-stack test test-system test-tools bench bench-fleet soak generate clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
+
+# Not a phony target: after `make build`, `sudo make install` needs no Go on root's PATH.
+bin/mlnx_exporter: VERSION go.mod $(shell find cmd collector config internal mixin -type f)
+	$(MAKE) build
+
+install: bin/mlnx_exporter
+	packaging/install.sh bin '$(DESTDIR)' '$(PREFIX)'
+
+dist: build
+	for arch in $(ARCHES); do GOOS=linux GOARCH=$$arch $(BUILD) -o bin/linux-$$arch/ ./cmd/... || exit; done
+	VERSION=$(VERSION) NFPM='$(NFPM)' packaging/dist.sh '$(DIST)' $(ARCHES)
 
 demo: build
 	@echo "Simulated metrics: http://$(LISTEN)/metrics"
@@ -28,11 +45,14 @@ demo-stack: test-tools
 test:
 	$(GO) test $(TESTFLAGS) ./...
 
-test-system: test-tools
+test-system: test-tools ship-tools
 	$(GO) test $(TESTFLAGS) -tags system -p 1 -timeout 20m ./test/...
 
 test-tools:
 	test/tools.sh
+
+ship-tools:
+	test/ship/tools.sh
 
 # The benchmarks and the long soak. docs/performance.md has their figures.
 bench: test-tools

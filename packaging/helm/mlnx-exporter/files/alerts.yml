@@ -1,0 +1,1 @@
+../../../../mixin/alerts.yml

@@ -1,0 +1,50 @@
+{{/* The name of the objects. */}}
+{{- define "mlnx.name" -}}
+{{- ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) (contains "mlnx" .Release.Name) | trunc 63 | trimSuffix "-" -}}
+{{- end -}}
+
+{{- define "mlnx.selector" -}}
+app.kubernetes.io/name: {{ .Chart.Name }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{/* An object's metadata. It takes a list: the root context, a suffix for the name, and more labels. */}}
+{{- define "mlnx.metadata" -}}
+{{- $root := index . 0 -}}
+metadata:
+  name: {{ include "mlnx.name" $root }}{{ index . 1 }}
+  namespace: {{ $root.Release.Namespace | quote }}
+  labels:
+    {{- include "mlnx.selector" $root | nindent 4 }}
+    app.kubernetes.io/version: {{ $root.Chart.AppVersion | quote }}
+    app.kubernetes.io/managed-by: {{ $root.Release.Service }}
+    {{- range $name, $value := index . 2 }}
+    {{ $name }}: {{ $value | quote }}
+    {{- end }}
+{{- end -}}
+
+{{- define "mlnx.securityContext" -}}
+{{- $wants := .Values.privileges -}}
+{{- $netAdmin := or $wants.module .Values.actions.enabled -}}
+readOnlyRootFilesystem: true
+{{- if or $netAdmin $wants.lldp $wants.ecn $wants.firmwareTools }}
+runAsUser: 0
+runAsGroup: 0
+{{- else }}
+runAsNonRoot: true
+runAsUser: 65534
+runAsGroup: 65534
+{{- end }}
+{{- if $wants.firmwareTools }}
+privileged: true
+{{- else }}
+allowPrivilegeEscalation: false
+seccompProfile:
+  type: RuntimeDefault
+capabilities:
+  drop: [ALL]
+  {{- with list (ternary "NET_ADMIN" "" $netAdmin) (ternary "NET_RAW" "" $wants.lldp) | compact }}
+  add: {{ toJson . }}
+  {{- end }}
+{{- end }}
+{{- end -}}

@@ -1,0 +1,111 @@
+{{- $actions := .Values.actions }}
+{{- $tools := .Values.privileges.firmwareTools }}
+{{- /* The node's folders that the pod needs beside /sys, as name: [path on the node, path in the pod]. */}}
+{{- $folders := dict }}
+{{- if $actions.enabled }}
+{{- $_ := set $folders "journal" (list $actions.hostPath "/var/lib/mlnx_exporter") }}
+{{- end }}
+{{- if or $tools $actions.enabled }}
+{{- $_ := set $folders "card-locks" (list "/run/mlnx_exporter" "/run/mlnx_exporter") }}
+{{- end }}
+{{- if $tools }}
+{{- $_ := set $folders "tool-locks" (list "/tmp/mstflint_lockfiles" "/tmp/mstflint_lockfiles") }}
+{{- end }}
+apiVersion: apps/v1
+kind: DaemonSet
+{{ include "mlnx.metadata" (list . "" dict) }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "mlnx.selector" . | nindent 6 }}
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: {{ .Values.maxUnavailable }}
+  template:
+    metadata:
+      labels:
+        {{- include "mlnx.selector" . | nindent 8 }}
+        {{- range $name, $value := .Values.podLabels }}
+        {{ $name }}: {{ $value | quote }}
+        {{- end }}
+      annotations:
+        checksum/config: {{ toYaml .Values.config | sha256sum | quote }}
+        {{- range $name, $value := .Values.podAnnotations }}
+        {{ $name }}: {{ $value | quote }}
+        {{- end }}
+    spec:
+      # The ports and their RDMA counters exist only in the node's network namespace, and in its sysfs.
+      hostNetwork: true
+      automountServiceAccountToken: false
+      # Time for a job to end or be undone.
+      terminationGracePeriodSeconds: {{ ternary 120 30 $actions.enabled }}
+      priorityClassName: {{ .Values.priorityClassName | quote }}
+      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+      nodeSelector: {{ toJson .Values.nodeSelector }}
+      tolerations: {{ toJson .Values.tolerations }}
+      {{- with .Values.nodeLabels }}
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              {{- range . }}
+              - matchExpressions:
+                  - {key: {{ quote . }}, operator: In, values: ["true"]}
+              {{- end }}
+      {{- end }}
+      containers:
+        - name: mlnx-exporter
+          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - --web.listen-address=:{{ .Values.port }}
+            - --path.sysfs=/host/sys
+            {{- if not $tools }}
+            # User 0 alone would have the exporter try the image's tools, which cannot open a card from here.
+            - --firmware-tools.dir=/var/empty
+            {{- end }}
+            {{- if .Values.config }}
+            - --config.file=/etc/mlnx_exporter/config.yml
+            {{- end }}
+            {{- if and $actions.enabled $actions.listenAddress }}
+            - {{ printf "--actions.listen-address=%s" $actions.listenAddress | quote }}
+            - --no-actions.allow-burn
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            {{- if hasPrefix "--actions.listen-address" . }}
+            {{- fail "extraArgs: set actions.enabled and actions.listenAddress in place of --actions.listen-address, so that the journal is kept and burns are refused" }}
+            {{- end }}
+            - {{ quote . }}
+            {{- end }}
+          ports:
+            - name: metrics
+              containerPort: {{ .Values.port }}
+          livenessProbe:
+            httpGet: {path: /-/healthy, port: metrics}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /-/ready, port: metrics}
+            timeoutSeconds: 5
+          resources: {{ toJson .Values.resources }}
+          securityContext:
+            {{- include "mlnx.securityContext" . | nindent 12 }}
+          volumeMounts:
+            # debugfs and configfs may be mounted under it later.
+            - {name: sys, mountPath: /host/sys, readOnly: {{ not $actions.enabled }}, mountPropagation: HostToContainer}
+            - {name: tmp, mountPath: /tmp}
+            {{- if .Values.config }}
+            - {name: config, mountPath: /etc/mlnx_exporter, readOnly: true}
+            {{- end }}
+            {{- range $name, $paths := $folders }}
+            - {name: {{ $name }}, mountPath: {{ last $paths }}}
+            {{- end }}
+      volumes:
+        - {name: sys, hostPath: {path: /sys, type: Directory}}
+        - {name: tmp, emptyDir: {}}
+        {{- if .Values.config }}
+        - {name: config, configMap: {name: {{ include "mlnx.name" . }}}}
+        {{- end }}
+        {{- range $name, $paths := $folders }}
+        - {name: {{ $name }}, hostPath: {path: {{ first $paths | quote }}, type: DirectoryOrCreate}}
+        {{- end }}
