@@ -128,36 +128,36 @@ func TestOverrideOfEnforcement(t *testing.T) {
 	})
 }
 
-// burn is a slow Kind that cannot be undone. Its tool holds the card for a minute, whatever becomes of the engine.
-type burn struct {
+// slowKind is a Kind that cannot be undone. It holds the card for a minute, whatever becomes of the engine.
+type slowKind struct {
 	flashed *bool
 	works   bool
 }
 
-func (burn) Plan(context.Context, *Task, struct{}) (Plan, struct{}, error) {
+func (slowKind) Plan(context.Context, *Task, struct{}) (Plan, struct{}, error) {
 	return Plan{Changes: []api.Change{{Setting: "version", From: "1", To: "2"}}}, struct{}{}, nil
 }
 
-func (b burn) Apply(context.Context, *Task, struct{}) error {
+func (b slowKind) Apply(context.Context, *Task, struct{}) error {
 	time.Sleep(time.Minute)
 	*b.flashed = b.works
 	return nil
 }
 
-func (b burn) Verify(context.Context, *Task, struct{}) error {
+func (b slowKind) Verify(context.Context, *Task, struct{}) error {
 	if !*b.flashed {
 		return errors.New("flash has the old version")
 	}
 	return nil
 }
 
-func (burn) Progress(string) *api.Progress { return &api.Progress{Stage: "writing", Percent: 40} }
+func (slowKind) Progress(string) *api.Progress { return &api.Progress{Stage: "writing", Percent: 40} }
 
 func TestARestartPicksUpASlowJob(t *testing.T) {
 	for works, want := range map[bool]api.State{true: api.Succeeded, false: api.Interrupted} {
 		withRig(t, func(t *testing.T, r *rig) {
 			var act *Action[struct{}]
-			kind := burn{flashed: new(false), works: works}
+			kind := slowKind{flashed: new(false), works: works}
 			r.register = func(e *Engine) { act = Register(e, Traits{Name: "burn", Slow: true, Tools: true}, kind) }
 			r.restart()
 			_, err := act.Submit(t.Context(), "sim0", struct{}{}, within(time.Minute))
