@@ -21,8 +21,8 @@ type firmwareKind struct {
 	images *Images
 }
 
-// burn is what the journal keeps of a firmware job.
-type burn struct {
+// burnJob is what the journal keeps of a firmware job.
+type burnJob struct {
 	Image   string `json:"image"`
 	SHA256  string `json:"sha256"`
 	Version string `json:"version"`
@@ -43,7 +43,7 @@ func (k firmwareKind) pin(name string) (image images.Image, path string, release
 	return image, path, release, storeRefusal(err)
 }
 
-func (k firmwareKind) Plan(ctx context.Context, t *Task, request api.FirmwareRequest) (plan Plan, saved burn, err error) {
+func (k firmwareKind) Plan(ctx context.Context, t *Task, request api.FirmwareRequest) (plan Plan, saved burnJob, err error) {
 	stored, path, release, err := k.pin(request.Image)
 	if err != nil {
 		return plan, saved, err
@@ -62,7 +62,7 @@ func (k firmwareKind) Plan(ctx context.Context, t *Task, request api.FirmwareReq
 	}
 	plan, err = planBurn(card, image, request)
 	plan.Notes = append(plan.Notes, fmt.Sprintf("The image is %s, with the SHA-256 %s.", stored.Name, stored.SHA256))
-	return plan, burn{Image: stored.Name, SHA256: stored.SHA256, Version: image.Version}, err
+	return plan, burnJob{Image: stored.Name, SHA256: stored.SHA256, Version: image.Version}, err
 }
 
 // planBurn makes the checks that flint does not: with -y it takes any version, and it skips the PSID where one is empty.
@@ -91,7 +91,7 @@ func planBurn(card nic.Firmware, image mft.Image, request api.FirmwareRequest) (
 	return plan, nil
 }
 
-func (k firmwareKind) Apply(_ context.Context, t *Task, saved burn) error {
+func (k firmwareKind) Apply(_ context.Context, t *Task, saved burnJob) error {
 	image, path, release, err := k.pin(saved.Image)
 	if err != nil {
 		return err
@@ -103,11 +103,11 @@ func (k firmwareKind) Apply(_ context.Context, t *Task, saved burn) error {
 	return k.runToEnd(t, mft.Burn(t.Port.PCI, path), burnLog)
 }
 
-func (k firmwareKind) Resume(_ context.Context, t *Task, _ burn) error {
+func (k firmwareKind) Resume(_ context.Context, t *Task, _ burnJob) error {
 	return k.outcome(t, mft.Flint, burnLog)
 }
 
-func (k firmwareKind) Verify(ctx context.Context, t *Task, saved burn) error {
+func (k firmwareKind) Verify(ctx context.Context, t *Task, saved burnJob) error {
 	card, err := ask(ctx, k.toolKind, t, k.hardware.Tools.Firmware)
 	if err != nil {
 		return fmt.Errorf("the version in flash cannot be read back: %w", err)

@@ -58,7 +58,7 @@ func (i *Images) open() (*images.Store, error) {
 		return nil, err
 	}
 	for _, r := range i.engine.records() {
-		var saved burn
+		var saved burnJob
 		if r.Job.Kind != api.KindFirmware || !r.Job.State.Open() || json.Unmarshal(r.Saved, &saved) != nil {
 			continue
 		}
