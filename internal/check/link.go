@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/activity"
@@ -63,11 +64,14 @@ func (s *subject) judgeDown() {
 }
 
 func flaps(s *subject) {
+	// The card does not say when the earlier drops were, so only one during the sample is a finding.
+	during, total := s.Activity.Value.LinkDowns(), s.Totals.Value.LinkDowns()
+	if errors.Is(s.Activity.Err, nic.ErrAbsent) && above(total, 0) {
+		s.otherwise(Skipped, "the link has dropped %.0f times, and without a sample it is not known when", *total)
+	}
 	if !has(s, s.Activity) {
 		return
 	}
-	// The card does not say when the earlier drops were, so only one during the sample is a finding.
-	during, total := s.Activity.Value.LinkDowns(), s.Totals.Value.LinkDowns()
 	switch {
 	case during == nil || total == nil:
 		s.otherwise(Skipped, "the port does not count its link's drops")

@@ -66,7 +66,8 @@ func submit[B any](ctx context.Context, c *change, to *client.Client, send submi
 
 func (c *change) run(ctx context.Context, to *client.Client, send func(api.Options) (api.Job, error)) error {
 	options := c.Options
-	options.DryRun = true
+	// The plan lists what it disrupts either way; this only spares the note about the API's parameter.
+	options.DryRun, options.AllowDisruption = true, true
 	plan, err := send(options)
 	if err != nil {
 		return err
@@ -193,9 +194,14 @@ const (
 func (b *progressBar) show(job api.Job) {
 	stage, percent := table.Line(string(job.State)), ""
 	if progress := job.Progress; progress != nil {
-		done := min(max(progress.Percent, 0), 100)
-		if stage, percent = table.Line(progress.Stage), fmt.Sprintf(" %d%%", done/10*10); b.screen != nil {
+		stage = table.Line(progress.Stage)
+		// Some stages, such as a reset, never tell how far they are.
+		switch done := min(progress.Percent, 100); {
+		case done <= 0:
+		case b.screen != nil:
 			percent = fmt.Sprintf(" [%-*s] %3d%%", barWidth, strings.Repeat("#", done*barWidth/100), done)
+		default:
+			percent = fmt.Sprintf(" %d%%", done/10*10)
 		}
 	}
 	switch line := fmt.Sprintf("%.40s%s", stage, percent); {

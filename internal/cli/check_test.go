@@ -95,6 +95,8 @@ func TestCheck(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "s.tar.gz")
 			session{t: t}.run("snapshot --demo --demo.scenario=dying-optic " + path).expect(0)
 			session{t: t}.run("check --snapshot="+path).expect(2, "FAIL sim2 cable", "skipped pause 8 ports a snapshot has totals and no rates")
+			session{t: t}.run("snapshot --demo --demo.scenario=link-flap " + path).expect(0)
+			session{t: t}.run("check --snapshot="+path).expect(0, "sim2 the link has dropped 17 times")
 		},
 		"what keeps it from checking gives 3": func(t *testing.T) {
 			for _, line := range []string{"check --demo eth9", "check --sample=0", "--bad check", "check --snapshot=nowhere", "check --demo --config.file=nowhere"} {

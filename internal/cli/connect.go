@@ -96,7 +96,10 @@ func (p *program) token() (string, error) {
 			return "", fmt.Errorf("the token: %w", err)
 		}
 	}
-	if token = strings.TrimSpace(token); !bearerToken.MatchString(token) {
+	if token = strings.TrimSpace(token); token == "" {
+		return "", fmt.Errorf("%s is empty; it should hold the token", nameOf(source))
+	}
+	if !bearerToken.MatchString(token) {
 		return "", fmt.Errorf("%s must hold one token and nothing else: one word of letters, digits and - . _ ~ + /", nameOf(source))
 	}
 	return token, nil

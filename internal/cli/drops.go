@@ -87,10 +87,14 @@ func (p *program) addDrops() {
 			request: request,
 			build: func(_ *survey.Survey, t *tally, f *check.Facts) dropsReport {
 				r := dropsReport{aboutPort(f.Port), []loss{}}
-				if take(t, &r.about, "counters", f.Totals) != nil && sample > 0 {
+				counted := check.Reading[[]loss]{Value: losses(f.Totals.Value.Counts, f.Activity.Value), Err: f.Totals.Err}
+				if counted.OK() && len(counted.Value) == 0 {
+					counted.Err = survey.Absent("none of the port's counters counts a loss")
+				}
+				if take(t, &r.about, "counters", counted) != nil && sample > 0 {
 					take(t, &r.about, "rates", f.Activity)
 				}
-				for _, each := range losses(f.Totals.Value.Counts, f.Activity.Value) {
+				for _, each := range counted.Value {
 					if *all || each.Total > 0 {
 						r.Counters = append(r.Counters, each)
 					}

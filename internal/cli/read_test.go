@@ -97,6 +97,13 @@ func TestDevicesJSON(t *testing.T) {
 	}
 }
 
+func TestDropsNeverTakesAbsentForZero(t *testing.T) {
+	line := handMade(t, map[string]string{"netdev/eth0/ethtool-stats.txt": "rx_bytes: 1\n"}) + "drops"
+	if o := (session{t: t}).run(line).expect(1, "none of the port's counters counts a loss"); strings.Contains(o.stdout, "eth0") {
+		t.Errorf("got %q", o.stdout)
+	}
+}
+
 func TestTop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, _ := simulated(t, "pause-storm")

@@ -96,7 +96,8 @@ func noteMissing[R portReport](p *program, reports []R) {
 	devices := map[string][]string{}
 	for _, r := range reports {
 		for part, why := range r.missing().Unavailable {
-			devices[part+": "+why] = append(devices[part+": "+why], r.missing().Device)
+			reason := part + ": " + strings.TrimPrefix(why, part+": ")
+			devices[reason] = append(devices[reason], r.missing().Device)
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(devices)) {

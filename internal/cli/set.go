@@ -124,10 +124,12 @@ func (a assignments) mlxconfig() (nic.MlxconfigSettings, error) {
 
 // addLines reads one NAME=VALUE a line. A # starts a comment.
 func (a assignments) addLines(text string) error {
+	empty := true
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		if line, _, _ = strings.Cut(line, "#"); strings.TrimSpace(line) == "" {
 			continue
 		}
+		empty = false
 		err := a.add(line)
 		if err == nil {
 			_, err = a.mlxconfig()
@@ -135,6 +137,9 @@ func (a assignments) addLines(text string) error {
 		if err != nil {
 			return fmt.Errorf("line %d: %w", i+1, err)
 		}
+	}
+	if empty {
+		return errors.New("has no NAME=VALUE line")
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ func TestSettingsFile(t *testing.T) {
 		"NUM_OF_VFS=8\rnum_of_vfs=8\rSRIOV_EN\u00a0='true'\r":                      "",
 		"NUM_OF_VFS=8\nnum_of_vfs=4\n":                                             `line 2: NUM_OF_VFS is given both "8" and "4"`,
 		"\nNUM_OF_VFS 8\n":                                                         "line 2: \"NUM_OF_VFS 8\" is not NAME=VALUE",
+		"# nothing\n":                                                              "has no NAME=VALUE line",
 		"NUM_OF_VFS=\n":                                                            "is not NAME=VALUE",
 		"NUM_OF_VFS=8 SRIOV_EN=1\n":                                                "line 1: NUM_OF_VFS: \"8 SRIOV_EN=1\" is not a value",
 		"--force=1\n":                                                              "is not a parameter name",
