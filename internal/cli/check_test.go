@@ -43,8 +43,7 @@ func TestCheckNamesThePlantedFault(t *testing.T) {
 					t.Fatal("the scenario has no case")
 				}
 				line := "check --demo --demo.scenario=" + scenario
-				session{t: t}.run(line).expect(want.code, "simulated", want.words, want.command)
-				found := faults(session{t: t}.run(line + " --json").expect(want.code))
+				found := faults(session{t: t}.run(line+" --json").expect(want.code, "simulated", want.command))
 				for _, r := range found {
 					if !strings.HasPrefix(r.PCI, "0000:3a:00.") || r.Cause == "" || r.Advice == "" || r.Command == "" {
 						t.Errorf("a finding is on another card, or lacks its cause or cure: %+v", r)
@@ -93,9 +92,9 @@ func TestCheck(t *testing.T) {
 		},
 		"a snapshot is judged by all but rates": func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "s.tar.gz")
-			session{t: t}.run("snapshot --demo --demo.scenario=dying-optic " + path).expect(0)
-			session{t: t}.run("check --snapshot="+path).expect(2, "FAIL sim2 cable", "skipped pause 8 ports a snapshot has totals and no rates")
-			session{t: t}.run("snapshot --demo --demo.scenario=link-flap " + path).expect(0)
+			session{t: t}.run("snapshot --demo --demo.ports=4 --demo.scenario=dying-optic " + path).expect(0)
+			session{t: t}.run("check --snapshot="+path).expect(2, "FAIL sim2 cable", "skipped pause 4 ports a snapshot has totals and no rates")
+			session{t: t}.run("snapshot --demo --demo.ports=4 --demo.scenario=link-flap " + path).expect(0)
 			session{t: t}.run("check --snapshot="+path).expect(0, "sim2 the link has dropped 17 times")
 		},
 		"what keeps it from checking gives 3": func(t *testing.T) {

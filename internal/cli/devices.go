@@ -68,7 +68,7 @@ func printDevices(w io.Writer, reports []deviceReport) {
 		if r.LinkLayer == nic.InfiniBand && r.RDMA != nil && state == "down" {
 			state = strings.ToLower(r.RDMA.State)
 		}
-		t.Row(name, r.RDMADevice, r.about.PCI, r.Model, r.Firmware, kind, state, table.Value("%s", link.Speed), r.NUMANode)
+		t.Row(name, r.RDMADevice, r.PCI, r.Model, r.Firmware, kind, state, table.Value("%s", link.Speed), r.NUMANode)
 	}
 	t.Print(w)
 }

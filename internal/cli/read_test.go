@@ -66,12 +66,13 @@ func TestJSONKeysAreSnakeCaseAndDocumented(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/mlnxctl.md")
 	must(t, err)
 	_, contract, _ := strings.Cut(string(manual), "## JSON")
+	contract = strings.ReplaceAll(contract, `"`, "`")
+	snakeCase := regexp.MustCompile(`^[a-z0-9_]+$`)
 	documented := func(key string) bool {
 		_, isNP := nic.FindECNParameter(nic.NP, key)
 		_, isRP := nic.FindECNParameter(nic.RP, key)
 		// DSCP values and mlxconfig's parameters are keys too, and the manual names one direction for both.
-		return isNP || isRP || key[0] < 'a' || key == strings.ToLower(key) && !strings.Contains(key, "-") &&
-			regexp.MustCompile("[`\"]"+strings.Replace(key, "tx_", "[rt]x_", 1)+"[`\"]").MatchString(contract)
+		return isNP || isRP || key[0] < 'a' || snakeCase.MatchString(key) && strings.Contains(contract, "`"+strings.Replace(key, "tx_", "rx_", 1)+"`")
 	}
 	for _, command := range append([]string{"top -c 1", "bench"}, readingCommands...) {
 		synctest.Test(t, func(t *testing.T) {

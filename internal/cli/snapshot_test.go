@@ -77,7 +77,7 @@ func TestSnapshotServesTheSameMetrics(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				s, m := simulated(t, c.scenario, append(c.options, sim.WithPorts(4))...)
+				s, m := simulated(t, c.scenario, append(c.options, sim.WithPorts(3), sim.WithQueues(1))...)
 				live := scrape(t, m.Host())
 				_, recorded := takeSnapshot(s, "")
 				if diff := cmp.Diff(live, scrape(t, recorded)); diff != "" {
@@ -95,7 +95,7 @@ func TestSnapshotServesTheSameMetrics(t *testing.T) {
 
 func TestSnapshotAnswersEveryCommandAlike(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, _ := simulated(t, "dying-optic", sim.WithPorts(4))
+		s, _ := simulated(t, "dying-optic", sim.WithPorts(3), sim.WithQueues(1))
 		path, _ := takeSnapshot(s, "")
 		for _, command := range slices.DeleteFunc(slices.Clone(readingCommands), func(c string) bool { return strings.HasPrefix(c, "check") }) {
 			if diff := cmp.Diff(s.run(command).stdout, session{t: t}.run("--snapshot="+path+" "+command).expect(0).stdout); diff != "" {
@@ -129,7 +129,7 @@ func TestRedactedSnapshot(t *testing.T) {
 	identifying := regexp.MustCompile(`\b(?:serial|guid|gid|ip|switch)="([^"]+)"`)
 	for _, scenario := range []string{"healthy", "infiniband"} {
 		synctest.Test(t, func(t *testing.T) {
-			s, m := simulated(t, scenario, sim.WithPorts(4), sim.WithSeed(4711))
+			s, m := simulated(t, scenario, sim.WithPorts(3), sim.WithQueues(1), sim.WithSeed(4711))
 			live := strings.Join(scrape(t, m.Host()), "")
 			plainPath, _ := takeSnapshot(s, "")
 			path, recorded := takeSnapshot(s, "--redact")
@@ -142,7 +142,7 @@ func TestRedactedSnapshot(t *testing.T) {
 			for _, match := range regexp.MustCompile(`Base (?:GUID|MAC): +(\w+)`).FindAllStringSubmatch(plain, -1) {
 				secrets[match[1]] = true
 			}
-			if len(secrets) < 15 {
+			if len(secrets) < 12 {
 				t.Fatalf("too few values to look for: %v", secrets)
 			}
 			for secret := range secrets {

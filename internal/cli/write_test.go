@@ -39,7 +39,7 @@ func freeAddress(t *testing.T) string {
 // The session's reading commands see the same cards.
 func withExporter(t *testing.T, scenario, moreConfig string) (session, *sim.Machine) {
 	t.Helper()
-	s, m := simulated(t, scenario, sim.WithPorts(4), sim.WithoutDelays())
+	s, m := simulated(t, scenario, sim.WithPorts(4), sim.WithQueues(1), sim.WithoutDelays())
 	dir, address := t.TempDir(), freeAddress(t)
 	s.env = map[string]string{addressVariable: address, tokenFileVariable: dir + "/token"}
 	entry := s.run("token new tester -o " + dir + "/token " + allScopes).expect(0).stdout

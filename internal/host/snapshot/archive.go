@@ -11,26 +11,28 @@ import (
 	"time"
 )
 
-// The bounds of an archive. A host with 16 ports needs a twentieth of each.
-const (
-	// maxStream counts tar's own headers and padding, a kilobyte for each small file.
-	maxStream   = 256 << 20
-	maxContents = 128 << 20
-	maxEntries  = 250_000
-	maxPath     = 1024
-)
+// bounds says how much an archive may unpack to.
+type bounds struct {
+	// stream counts tar's own headers and padding too, a kilobyte for each small file.
+	stream, contents int64
+	entries          int
+}
+
+var archiveBounds = bounds{stream: 256 << 20, contents: 128 << 20, entries: 250_000}
+
+const maxPath = 1024
 
 var errTooBig = fmt.Errorf("the archive unpacks to more than a snapshot can hold (%d MiB, %d MiB a file, %d entries)",
-	maxContents>>20, maxFileSize>>20, maxEntries)
+	archiveBounds.contents>>20, maxFileSize>>20, archiveBounds.entries)
 
 // readArchive reads a .tar.gz into memory. Nothing of it ever reaches the disk.
-func readArchive(compressed io.Reader) (*entry, error) {
+func readArchive(compressed io.Reader, limit bounds) (*entry, error) {
 	unzipped, err := gzip.NewReader(compressed)
 	if err != nil {
 		return nil, errors.New("not a snapshot: it is neither a folder nor a .tar.gz")
 	}
-	stream := &io.LimitedReader{R: unzipped, N: maxStream}
-	a := unpacker{archive: tar.NewReader(stream), top: newFolder()}
+	stream := &io.LimitedReader{R: unzipped, N: limit.stream}
+	a := unpacker{archive: tar.NewReader(stream), top: newFolder(), limit: limit}
 	for err == nil {
 		err = a.next()
 	}
@@ -52,6 +54,7 @@ func readArchive(compressed io.Reader) (*entry, error) {
 type unpacker struct {
 	archive *tar.Reader
 	top     *entry
+	limit   bounds
 	bytes   int64
 	entries int
 }
@@ -79,7 +82,7 @@ func (a *unpacker) next() error {
 	if err != nil {
 		return fmt.Errorf("%.60q lies below a link or a file", name)
 	}
-	if a.entries += added; a.entries > maxEntries {
+	if a.entries += added; a.entries > a.limit.entries {
 		return errTooBig
 	}
 	return nil
@@ -100,7 +103,7 @@ func (a *unpacker) entry(header *tar.Header) (*entry, error) {
 		return first, nil
 	case tar.TypeReg, tar.TypeGNUSparse:
 		// A sparse file is larger than its share of the stream.
-		if a.bytes += header.Size; header.Size > maxFileSize || a.bytes > maxContents {
+		if a.bytes += header.Size; header.Size > maxFileSize || a.bytes > a.limit.contents {
 			return nil, errTooBig
 		}
 		data := make([]byte, header.Size)

@@ -72,10 +72,6 @@ func TestBadArchives(t *testing.T) {
 	good := packed(t, tar.Header{Name: "sys/a", Size: 100_000})
 	flipped := slices.Clone(good)
 	flipped[len(flipped)-5] ^= 1
-	var deep []tar.Header
-	for i := range maxEntries/400 + 1 {
-		deep = append(deep, tar.Header{Name: fmt.Sprint("sys/", i, strings.Repeat("/a", 400))})
-	}
 	const tooBig = "more than a snapshot can hold"
 	for name, c := range map[string]struct {
 		archive []byte
@@ -93,10 +89,6 @@ func TestBadArchives(t *testing.T) {
 		"hard link to top": {packed(t, tar.Header{Name: "sys/a", Typeflag: tar.TypeLink, Linkname: "."}), "hard link to no file"},
 		"long name":        {packed(t, tar.Header{Name: strings.Repeat("a/", maxPath)}), "too long"},
 		"huge file":        {packed(t, tar.Header{Name: "sys/a", Size: 1 << 40}), tooBig},
-		"many big files":   {packed(t, tar.Header{Name: "sys/a", Size: maxFileSize}, tar.Header{Name: "sys/b", Size: maxFileSize}, tar.Header{Name: "sys/c", Size: 1}), tooBig},
-		"many folders":     {packed(t, deep...), tooBig},
-		// gzip reads members that follow one another as one stream.
-		"endless padding": {slices.Concat(good, bytes.Repeat(zipped(t, func(w io.Writer) { _, _ = io.CopyN(w, zeros{}, 1<<20) }), maxStream>>20)), tooBig},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(dir, "snapshot")
@@ -110,10 +102,30 @@ func TestBadArchives(t *testing.T) {
 	}
 }
 
+func TestEachBound(t *testing.T) {
+	small := bounds{stream: 1 << 20, contents: 1000, entries: 10}
+	file := func(name string, size int64) tar.Header { return tar.Header{Name: name, Size: size} }
+	for name, c := range map[string]struct {
+		archive []byte
+		want    error
+	}{
+		"just within":       {packed(t, file("a/a/a/a/a/a/a/a/a", 500), file("b", 500)), nil},
+		"a byte too many":   {packed(t, file("a", 500), file("b", 501)), errTooBig},
+		"a folder too many": {packed(t, file("a/a/a/a/a/a/a/a/a/a/a", 0)), errTooBig},
+		"endless headers":   {packed(t, slices.Repeat([]tar.Header{{Name: "pipe", Typeflag: tar.TypeFifo}}, 2100)...), errTooBig},
+		// gzip reads members that follow one another as one stream.
+		"endless padding": {slices.Concat(packed(t, file("a", 1)), zipped(t, func(w io.Writer) { _, _ = io.CopyN(w, zeros{}, 1<<20) })), errTooBig},
+	} {
+		if _, err := readArchive(bytes.NewReader(c.archive), small); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", name, err, c.want)
+		}
+	}
+}
+
 func TestArchiveKeepsHardLinksAndSkipsDevices(t *testing.T) {
 	top, err := readArchive(bytes.NewReader(packed(t,
 		tar.Header{Name: "sys/a", Size: 2}, tar.Header{Name: "sys/b", Typeflag: tar.TypeLink, Linkname: "./sys/a"},
-		tar.Header{Name: "sys/null", Typeflag: tar.TypeChar, Devmajor: 1, Devminor: 3})))
+		tar.Header{Name: "sys/null", Typeflag: tar.TypeChar, Devmajor: 1, Devminor: 3})), archiveBounds)
 	must(t, err)
 	h, err := serve(top)
 	must(t, err)

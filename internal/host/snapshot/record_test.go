@@ -25,7 +25,7 @@ func rerecord(t *testing.T, files layout, read func(host.Host), change func(*Rec
 	change(recording)
 	var archive bytes.Buffer
 	must(t, recording.WriteArchive(&archive, "top"))
-	top, err := readArchive(&archive)
+	top, err := readArchive(&archive, archiveBounds)
 	must(t, err)
 	recorded, err = serve(top)
 	must(t, err)

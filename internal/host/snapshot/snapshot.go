@@ -60,7 +60,7 @@ func open(path string) (host.Host, error) {
 		return host.Host{}, err
 	}
 	defer file.Close()
-	contents, err := readArchive(file)
+	contents, err := readArchive(file, archiveBounds)
 	if err != nil {
 		return host.Host{}, err
 	}
