@@ -17,6 +17,11 @@ const (
 	lockRetry    = 100 * time.Millisecond
 )
 
+var (
+	errLocked = fmt.Errorf("%w: another process has its lock", nic.ErrBusy)
+	errNoLock = errors.New("--firmware-tools.lock-dir must be a folder that this process can write to")
+)
+
 // card orders this process's uses of one physical card. host.Locks does so between processes.
 type card struct {
 	// turn has room for the one user of the card.
@@ -69,10 +74,10 @@ func (inv *Inventory) WithCard(ctx context.Context, name string, use func(host.L
 	}
 	lock, err := inv.Host.Locks.TryLock(name)
 	if errors.Is(err, host.ErrLocked) {
-		return fmt.Errorf("%w: another process has its lock", nic.ErrBusy)
+		return errLocked
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", errNoLock, err)
 	}
 	defer lock.Release()
 	return use(lock)
@@ -118,7 +123,7 @@ func (inv *Inventory) Hold(ctx context.Context, name string) (*Hold, error) {
 		}
 		if time.Now().After(deadline) || !sleep(ctx, lockRetry, nil) {
 			hold.Release()
-			return nil, fmt.Errorf("%w: another process has its lock", nic.ErrBusy)
+			return nil, errLocked
 		}
 	}
 }

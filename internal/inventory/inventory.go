@@ -251,7 +251,7 @@ func (inv *Inventory) Report(source string, port nic.Port, err error) {
 	_, fromTool := errors.AsType[*mft.Refusal](err)
 	var key string
 	switch hostWide := cause == nic.CausePermission || cause == nic.CauseLockdown; {
-	case hostWide && fromTool:
+	case hostWide && fromTool, errors.Is(err, errNoLock):
 		key = "firmware tools"
 	case hostWide:
 		key = source

@@ -103,9 +103,9 @@ func TestFailuresBackOffAndAgeOut(t *testing.T) {
 
 func TestStuckReadIsNotRepeated(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig, port *inventory.Port) {
-		stuck := make(chan struct{})
+		stuck := make(chan error)
 		defer close(stuck)
-		r.outcome.Store(new(func() error { <-stuck; return nil }))
+		r.outcome.Store(new(func() error { return <-stuck }))
 		pass(time.Hour)
 		if reading := r.feed.Latest(port); reading.Fresh || nic.CauseOf(reading.Err) != nic.CauseTimeout || r.reads.Load() != 2 {
 			t.Errorf("got %+v after %d reads; want a timeout after 2", reading, r.reads.Load())
@@ -170,6 +170,23 @@ func TestAnotherProcessHasTheCard(t *testing.T) {
 		lock.Release()
 		if _, err := r.Hold(t.Context(), port.Card); err != nil {
 			t.Errorf("a hold once it is free: %v", err)
+		}
+	})
+}
+
+func TestLockThatIsNeverReleasedIsAFailure(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig, port *inventory.Port) {
+		if _, err := r.Host.Locks.TryLock(port.Card); err != nil {
+			t.Fatal(err)
+		}
+		r.outcome.Store(new(func() error { return r.WithCard(t.Context(), port.Card, func(host.Lock) error { return nil }) }))
+		pass(3 * pollInterval)
+		if err := r.feed.Latest(port).Err; err != nil {
+			t.Errorf("after a few skipped turns: %v", err)
+		}
+		pass(time.Hour)
+		if err := r.feed.Latest(port).Err; nic.CauseOf(err) != nic.CauseTimeout || r.logged.Load() != 1 {
+			t.Errorf("got %v and %d log lines; want a timeout, logged once", err, r.logged.Load())
 		}
 	})
 }

@@ -38,6 +38,8 @@ type poller struct {
 	good    time.Time // zero before the first good reading
 	err     error
 	inARow  int
+	// lockedSince is when another process was first found to have the card. Only run uses it.
+	lockedSince time.Time
 	// failures is replaced, never changed, so that readers can keep it.
 	failures []Failures
 	waiters  []chan struct{}
@@ -63,12 +65,26 @@ func (p *poller) run(ctx context.Context, inv *Inventory, read func(context.Cont
 		if held, _ := p.card.state(); !held || len(waiters) > 0 {
 			err = read(ctx)
 		}
+		err = p.judgeBusy(err)
 		wait = p.end(err)
 		release(waiters)
 		if !errors.Is(err, nic.ErrBusy) && ctx.Err() == nil {
 			inv.Report(p.source, p.port.Port, err)
 		}
 	}
+}
+
+// judgeBusy makes a failure of a lock that is never given back, as when a tool hangs and ignores SIGTERM.
+func (p *poller) judgeBusy(err error) error {
+	switch {
+	case !errors.Is(err, errLocked):
+		p.lockedSince = time.Time{}
+	case p.lockedSince.IsZero():
+		p.lockedSince = time.Now()
+	case time.Since(p.lockedSince) >= min(staleAfter*p.interval, maxRead):
+		return fmt.Errorf("another process, perhaps a firmware tool that hangs, keeps the card's lock: %w", context.DeadlineExceeded)
+	}
+	return err
 }
 
 func release(waiters []chan struct{}) {

@@ -40,7 +40,7 @@ func (f files) ReadFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer unix.Close(fd) //nolint:errcheck // nothing was written
+	defer unix.Close(fd)
 
 	data := make([]byte, 0, smallFile)
 	for len(data) < maxFileSize {
@@ -63,7 +63,7 @@ func (f files) ReadDir(name string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer unix.Close(fd) //nolint:errcheck // nothing was written
+	defer unix.Close(fd)
 
 	var names []string
 	var entries [2048]byte

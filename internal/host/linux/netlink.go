@@ -61,7 +61,7 @@ func exchange(protocol int, message []byte) ([][]byte, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("netlink socket", err)
 	}
-	defer unix.Close(fd) //nolint:errcheck // the exchange is over
+	defer unix.Close(fd)
 
 	// The kernel does the work, and queues its answer, within the call that sends the request.
 	// Connecting to it keeps other processes from sending answers of their own.
