@@ -117,19 +117,19 @@ func TestToolFromBeforeTheHistogram(t *testing.T) {
 // strictMlxreg demands exactly the index fields that it knows.
 func strictMlxreg(known ...string) *fakeRunner {
 	return &fakeRunner{answer: func(command host.Command) (host.Result, error) {
-		refuse := func(format, name string) (host.Result, error) {
-			return host.Result{Stderr: fmt.Appendf(nil, format, name), ExitCode: 1}, nil
+		refuse := func(format, name string) host.Result {
+			return host.Result{Stderr: fmt.Appendf(nil, format, name), ExitCode: 1}
 		}
 		var given []string
 		for pair := range strings.SplitSeq(command.Args[len(command.Args)-1], ",") {
 			name, _, _ := strings.Cut(pair, "=")
 			if given = append(given, name); !slices.Contains(known, name) {
-				return refuse("-E- Can't find field name: %q\n", name)
+				return refuse("-E- Can't find field name: %q\n", name), nil
 			}
 		}
 		for _, name := range known {
 			if !slices.Contains(given, name) {
-				return refuse("-E- Index: %s was not provided\n", name)
+				return refuse("-E- Index: %s was not provided\n", name), nil
 			}
 		}
 		return host.Result{Stdout: []byte("temperature      | 0x0000ffe6\n")}, nil
