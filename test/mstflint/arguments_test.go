@@ -109,6 +109,9 @@ func accepted(t *testing.T, call mft.Call) error {
 func TestEveryArgumentListIsAccepted(t *testing.T) {
 	for name, list := range calls(t) {
 		t.Run(name, func(t *testing.T) {
+			if list[0].Tool == mft.FwReset && os.Geteuid() != 0 {
+				t.Skip("mstfwreset turns other users away before it reads its arguments; run this test as root")
+			}
 			for _, call := range list {
 				if err := accepted(t, call); err != nil {
 					t.Errorf("%s %q: %v", call.Tool.Mstflint, call.Args, err)
