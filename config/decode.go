@@ -27,6 +27,8 @@ const (
 var (
 	wholeNumber = regexp.MustCompile(`^([-+]?\d{1,30})$|^0[xX]([[:xdigit:]]{1,30})$`)
 	booleans    = map[string]bool{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}
+
+	errNoValue = errors.New("has no value; give it one, or leave it out")
 )
 
 // path leads from the top of the file to a value, by keys and list indexes.
@@ -136,9 +138,8 @@ func decimal(text string) (string, bool) {
 func (d *decoder) decode(node *yaml.Node, at path, into reflect.Value) {
 	node = resolve(node)
 	if isNull(node) {
-		// A section whose lines are all commented out is as good as left out, but a value that is missing is a slip.
-		if !isSection(into.Type()) {
-			d.fault(node.Line, at, "has no value; give it one, or leave it out")
+		if needsValue(into.Type()) {
+			d.fault(node.Line, at, "%v", errNoValue)
 		}
 		return
 	}
@@ -166,6 +167,17 @@ func (d *decoder) decode(node *yaml.Node, at path, into reflect.Value) {
 			d.decode(item, d.step(at, strconv.Itoa(i), item.Line), into.Index(i))
 		}
 	}
+}
+
+// needsValue says whether a key with nothing after it is a slip. A section whose lines are all commented out is as
+// good as left out. But a match would then pick every port, and a setting would go unchecked.
+func needsValue(t reflect.Type) bool {
+	switch t {
+	case reflect.TypeFor[nic.Selector](), reflect.TypeFor[map[int]int](),
+		reflect.TypeFor[[]int](), reflect.TypeFor[[]nic.TSA](), reflect.TypeFor[[]nic.Rate]():
+		return true
+	}
+	return !isSection(t)
 }
 
 // isSection says whether a type is written as keys or as a list.
@@ -228,6 +240,9 @@ func decodeScalar(node *yaml.Node, into reflect.Value) error {
 	}
 	switch into.Kind() {
 	case reflect.String:
+		if text == "" {
+			return errNoValue
+		}
 		into.SetString(text)
 	case reflect.Bool:
 		value, ok := booleans[strings.ToLower(text)]
