@@ -1,6 +1,8 @@
 package collector
 
 import (
+	"cmp"
+
 	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
@@ -24,6 +26,7 @@ var driftCollector = definition{
 
 func startDrift(env Env) collector {
 	driver, feeds := env.Inventory.Driver, env.Hardware.Feeds
+	devlink := inventory.DevlinkFirmware(env.Inventory)
 	// A feed runs once it is asked for. Asking now lets /-/ready wait for it.
 	for _, entry := range env.Config.Current().Desired {
 		if entry.ECN != nil {
@@ -33,6 +36,7 @@ func startDrift(env Env) collector {
 			feeds.Mlxconfig()
 		}
 		if entry.Firmware != nil {
+			devlink()
 			feeds.Firmware()
 		}
 	}
@@ -59,7 +63,7 @@ func startDrift(env Env) collector {
 		writeDrift(target.Drift(nic.Actual{
 			ECN:       freshIf(target.ECN != nil, env.Readings.ECN, port),
 			Mlxconfig: freshIf(target.Mlxconfig != nil, feeds.Mlxconfig, port),
-			Firmware:  freshIf(target.Firmware != nil, feeds.Firmware, port),
+			Firmware:  cmp.Or(freshIf(target.Firmware != nil, devlink, port), freshIf(target.Firmware != nil, feeds.Firmware, port)),
 		}), sink)
 		return nil
 	})

@@ -1,17 +1,22 @@
 package exporter
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
 )
@@ -93,6 +98,49 @@ desired:
 		})
 		got.expectNone(t, "drift setting=ecn.np.enabled", "desired_ports entry=1", "drift device=sim0 setting=firmware.version")
 	})
+}
+
+// livePatch is a kernel whose cards take other firmware while their ports stay, or one without devlink.
+type livePatch struct {
+	host.Netlink
+	patched   atomic.Bool
+	noDevlink bool
+}
+
+func (k *livePatch) Do(request host.Request) ([][]byte, error) {
+	replies, err := k.Netlink.Do(request)
+	for i, reply := range replies {
+		if k.noDevlink && bytes.Contains(reply, []byte(sim.Firmware)) {
+			return nil, syscall.EOPNOTSUPP
+		}
+		if k.patched.Load() {
+			replies[i] = bytes.ReplaceAll(reply, []byte(sim.Firmware), []byte(sim.PendingFirmware))
+		}
+	}
+	return replies, err
+}
+
+func TestFirmwareDrift(t *testing.T) {
+	for name, c := range map[string]struct {
+		noDevlink bool
+		drift     float64
+	}{"a live patch shows within a minute": {false, 1}, "without devlink, flint answers": {true, 0}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				machine, err := sim.New("healthy", sim.WithPorts(2))
+				must(t, err)
+				h := machine.Host()
+				kernel := &livePatch{Netlink: h.Netlink, noDevlink: c.noDevlink}
+				h.Netlink = kernel
+				s := serveHost(t, h, "--collector.disable-defaults", "--collector.drift",
+					"--config.file="+writeConfig(t, "desired: [{firmware: {version: "+sim.Firmware+"}}]"))
+				s.scrape().expect(t, map[string]float64{"drift device=sim1": 0})
+				kernel.patched.Store(true)
+				time.Sleep(time.Minute)
+				s.scrape().expect(t, map[string]float64{"drift device=sim1": c.drift})
+			})
+		})
+	}
 }
 
 func TestFaultNamesItsLineAtStartOnReloadAndInACheck(t *testing.T) {
