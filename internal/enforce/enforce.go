@@ -28,6 +28,10 @@ type Enforcer struct {
 	repeats   logging.Repeats
 	// turn has room for the one port whose link may be dropped.
 	turn chan struct{}
+	// lost is the port whose link did not come back after its restore, if any. The turn guards it.
+	lost *inventory.Port
+	// calm is the constant of that name, which tests shorten.
+	calm time.Duration
 
 	mu sync.Mutex
 	// gaveUp has when a port's section was last left as it was, though it needed restoring.
@@ -46,7 +50,7 @@ func Start(inv *inventory.Inventory, readings inventory.Readings, live *config.L
 	e := &Enforcer{
 		inventory: inv, config: live, engine: engine,
 		sections: newSections(inv, readings, engine), ledger: newLedger(inv, engine.Dir()),
-		turn: make(chan struct{}, 1), gaveUp: map[subject]time.Time{},
+		turn: make(chan struct{}, 1), calm: calm, gaveUp: map[subject]time.Time{},
 	}
 	engine.Guard = e.guard
 	inv.Follow(func(ctx context.Context, port *inventory.Port) {

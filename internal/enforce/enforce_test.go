@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -220,6 +221,58 @@ func TestOthersWaitForALinkThatStaysDown(t *testing.T) {
 	})
 }
 
+// cable is a sysfs in which sim0 can be without carrier.
+type cable struct {
+	host.Files
+	pulled atomic.Bool
+}
+
+func (c *cable) ReadFile(path string) ([]byte, error) {
+	if c.pulled.Load() && strings.HasSuffix(path, "sim0/operstate") {
+		return []byte("down\n"), nil
+	}
+	return c.Files.ReadFile(path)
+}
+
+func (r *rig) cable() *cable {
+	r.stop()
+	c := &cable{Files: r.host.Sys}
+	r.host.Sys = c
+	r.start()
+	return c
+}
+
+func TestALinkThatIsLostStopsTheRest(t *testing.T) {
+	run(t, enforced, func(t *testing.T, r *rig) {
+		cable := r.cable()
+		r.byHand("sim0", pfc(4))
+		time.Sleep(interval + time.Second)
+		cable.pulled.Store(true)
+		r.byHand("sim2", pfc(4))
+		time.Sleep(10 * time.Minute)
+		r.expect("sim2 qos.pfc", "sim2 qos", 1)
+		cable.pulled.Store(false)
+		time.Sleep(time.Minute)
+		r.expect("", "", 2)
+	})
+}
+
+func TestARivalsBounceIsNoLeave(t *testing.T) {
+	run(t, profile+", enforce: true", func(t *testing.T, r *rig) {
+		cable := r.cable()
+		cable.pulled.Store(true)
+		r.byHand("sim0", pfc(4))
+		time.Sleep(25 * time.Second)
+		cable.pulled.Store(false)
+		time.Sleep(time.Minute)
+		r.expect("sim0 qos.pfc", "sim0 qos", 0)
+		// A link that stays down has no traffic to lose.
+		cable.pulled.Store(true)
+		time.Sleep(2 * time.Minute)
+		r.expect("", "", 1)
+	})
+}
+
 func TestDisruptionNeedsLeave(t *testing.T) {
 	run(t, profile+", enforce: true", func(t *testing.T, r *rig) {
 		r.byHand("sim0", pfc(4))
@@ -262,6 +315,15 @@ func TestBacksOffFromARival(t *testing.T) {
 	})
 }
 
+func TestBacksOffFromASlowRival(t *testing.T) {
+	run(t, "match: {device: sim0}, qos: {pfc: 3}, enforce: true, allow_disruption: true", func(t *testing.T, r *rig) {
+		r.fight(3 * time.Minute)
+		time.Sleep(90 * time.Minute)
+		r.fight(2 * time.Minute)
+		r.expect("sim0 qos.pfc", "sim0 qos", 4)
+	})
+}
+
 func TestBackOffEndsInGivingUp(t *testing.T) {
 	for _, c := range []struct {
 		restores int
@@ -276,9 +338,10 @@ func TestBackOffEndsInGivingUp(t *testing.T) {
 
 func TestWaysOutOfABackOff(t *testing.T) {
 	for name, way := range map[string]func(*rig){
-		"a calm hour": func(r *rig) {
+		"a calm time": func(r *rig) {
+			r.calm = 10 * time.Minute
 			r.byHand("sim0", pfc(3))
-			time.Sleep(calm + time.Minute)
+			time.Sleep(r.calm + time.Minute)
 			r.expect("", "", 3)
 		},
 		"another declaration": func(r *rig) { r.reload(strings.Replace(enforced, "26: 3", "26: 3, 48: 6", 1)) },

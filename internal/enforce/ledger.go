@@ -19,8 +19,8 @@ import (
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
 
-// calm is how long a section must stay in order for its restores to be forgotten.
-const calm = time.Hour
+// calm is how long a section must stay in order for its restores to be forgotten. It outlasts a nightly job.
+const calm = 25 * time.Hour
 
 // waits has the time that must pass before the next restore, by the number made so far. After the last there is none.
 var waits = []time.Duration{0, 0, 0, time.Hour, 4 * time.Hour, 16 * time.Hour}
@@ -44,7 +44,7 @@ func (t tally) next() tally {
 func (t tally) backOff() error {
 	const cause = "%d restores have failed or not lasted; look at their jobs, and for lldpad, the firmware's DCBX or a script that sets the port. %s"
 	if t.Restores >= len(waits) {
-		return fmt.Errorf(cause, t.Restores, "There is no further try until the port has been in order for an hour")
+		return fmt.Errorf(cause, t.Restores, "There is no further try until the port has been in order for 25 hours")
 	}
 	// A clock that was set back must not hold up the first restores.
 	if wait := waits[max(t.Restores, 0)]; wait > 0 && time.Since(t.Last) < wait {

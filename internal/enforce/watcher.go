@@ -23,8 +23,10 @@ const (
 	// settle is how long a link must have been up before the next is dropped. The kernel reports
 	// a loss of carrier up to a second late, and a bond takes a moment to use a member again.
 	settle = 3 * time.Second
-	// linkPatience is how long the other ports wait for a link that does not come back.
+	// linkPatience is how long a link may take to come back from a restore before it counts as lost.
 	linkPatience = 5 * time.Minute
+	// retraining is how long a link that has lost its carrier may only be bouncing.
+	retraining = time.Minute
 )
 
 var (
@@ -40,6 +42,8 @@ type watcher struct {
 	hasTurn bool
 	// inOrderSince has, by section, since when every look has found no drift.
 	inOrderSince map[string]time.Time
+	// lastUp is when a look last found the link up.
+	lastUp time.Time
 }
 
 func (w *watcher) run(ctx context.Context) {
@@ -128,6 +132,10 @@ func (w *watcher) enforce(ctx context.Context, d demand) error {
 	if err := w.engine.Writable(); err != nil || w.overridden(d.section) {
 		return err
 	}
+	link, _ := w.inventory.Driver.LinkState(w.port.Port)
+	if link.Up != nil && *link.Up {
+		w.lastUp = time.Now()
+	}
 	comparisons, restore := d.inspect(ctx, w.port)
 	if !some(comparisons, nic.Differs) {
 		return w.inOrder(d.section)
@@ -145,8 +153,15 @@ func (w *watcher) enforce(ctx context.Context, d demand) error {
 		return err
 	case disrupts && !d.AllowDisruption:
 		return errors.New("that would interrupt traffic on a link that is up; set allow_disruption in the entry, or restore it through the API")
+	case !d.AllowDisruption && time.Since(w.lastUp) < retraining && w.lacksCarrier(w.port):
+		// Whoever changes PFC bounces the link, which must not pass for leave to bounce it again.
+		return nil
 	case disrupts && !w.takeTurn():
 		return errNoTurn
+	case disrupts && w.lost != nil && w.lacksCarrier(w.lost):
+		return fmt.Errorf("the link of %s has not come back since its restore, so no other is dropped; mend that link, or set its interface down", w.lost.Name())
+	case disrupts:
+		w.lost = nil
 	}
 
 	// A restore is counted first, so that it counts even if the exporter dies of it.
@@ -179,18 +194,25 @@ func (w *watcher) inOrder(section string) error {
 	if !known {
 		w.inOrderSince[section] = time.Now()
 	}
-	if !known || time.Since(since) < calm {
+	if !known || time.Since(since) < w.calm {
 		return nil
 	}
 	return w.ledger.put(w.port.Port, section, tally{})
 }
 
-// awaitLink returns once the port's link has settled.
+// lacksCarrier says whether a port's link is down though its interface is up.
+func (w *watcher) lacksCarrier(port *inventory.Port) bool {
+	link, _ := w.inventory.Driver.LinkState(port.Port)
+	return link.Up != nil && !*link.Up && link.AdminUp != nil && *link.AdminUp
+}
+
+// awaitLink returns once the port's link has settled, or is lost. The caller has the turn.
 func (w *watcher) awaitLink(ctx context.Context) {
 	began := time.Now()
 	for down := began; time.Since(down) < settle; {
 		if time.Since(began) > linkPatience {
-			level.Warn(w.inventory.Logger).Log("msg", "The link has not come back after a restore; going on with the other ports", "device", w.port.Name())
+			level.Warn(w.inventory.Logger).Log("msg", "The link has not come back after a restore; no other is dropped meanwhile", "device", w.port.Name())
+			w.lost = w.port
 			return
 		}
 		select {
