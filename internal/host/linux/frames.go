@@ -61,7 +61,7 @@ func (frames) ListenLLDP(ctx context.Context, name string, receive func(frame []
 
 	for {
 		// Binding again to the same interface and protocol changes nothing.
-		address := &unix.SockaddrLinklayer{Ifindex: link.Attrs().Index, Protocol: networkOrder(protocolFor(link.Attrs()))}
+		address := &unix.SockaddrLinklayer{Ifindex: link.Attrs().Index, Protocol: networkOrder(protocolFor(link.Attrs(), netlink.LinkByIndex))}
 		if err := unix.Bind(fd, address); err != nil {
 			return fmt.Errorf("bind packet socket: %w", err)
 		}
@@ -83,9 +83,14 @@ func findLink(link netlink.Link, err error) (netlink.Link, error) {
 
 // protocolFor chooses what to bind to. A socket for all protocols makes the kernel run the filter on
 // every packet of the port, so it is used only where a master may take LLDP frames away first:
-// Open vSwitch does, and so does a bridge that is set to forward them. A bond does not.
-func protocolFor(link *netlink.LinkAttrs) uint16 {
-	if _, inBond := link.Slave.(*netlink.BondSlave); link.MasterIndex == 0 || inBond {
+// Open vSwitch does, and so does a bridge that is set to forward them. A bond hands them to its own master.
+func protocolFor(link *netlink.LinkAttrs, byIndex func(int) (netlink.Link, error)) uint16 {
+	if _, inBond := link.Slave.(*netlink.BondSlave); inBond {
+		if bond, err := byIndex(link.MasterIndex); err == nil {
+			link = bond.Attrs()
+		}
+	}
+	if link.MasterIndex == 0 {
 		return unix.ETH_P_LLDP
 	}
 	return unix.ETH_P_ALL

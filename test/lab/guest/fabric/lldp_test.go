@@ -105,6 +105,22 @@ func TestMembersHearTheirSwitch(t *testing.T) {
 	}
 }
 
+// A bond hands its active member's frames to its own master, which keeps them, as Open vSwitch does.
+func TestMemberOfABridgedBondHearsItsSwitch(t *testing.T) {
+	guest.Modprobe(t, "bonding", "bridge")
+	ports := guest.Load(t)
+	guest.Do(t, "ip link add br0 up type bridge group_fwd_mask 0x4000")
+	t.Cleanup(func() { guest.Do(t, "ip link delete br0") })
+	guest.Do(t, "ip link add master0 up master br0 type bond mode active-backup")
+	t.Cleanup(func() { guest.Do(t, "ip link delete master0") })
+	guest.Do(t, "ip link set eth0 down")
+	guest.Do(t, "ip link set eth0 master master0")
+	guest.Eventually(t, "the bridge to forward", func() bool { return guest.ReadFile(t, "/sys/class/net/master0/brport/state") == "3" })
+	exporter := guest.StartExporter(t)
+	startSwitch(t, ports[1])
+	awaitSwitch(t, exporter, ports[0], ports[1])
+}
+
 func TestBesideLLDPDAndAcrossALinkBounce(t *testing.T) {
 	ports := guest.Load(t)
 	exporter := guest.StartExporter(t)
