@@ -14,6 +14,7 @@ import (
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/exporter"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/machine"
 )
 
 // maxProcessors is plenty. The runtime keeps caches and a collector's thread for each, and a GPU host has hundreds.
@@ -33,7 +34,7 @@ func run(args []string) error {
 	app := kingpin.New(exporter.Program, "Prometheus exporter for Mellanox and NVIDIA ConnectX NICs.")
 	app.Version(version.Print(exporter.Program)).UsageWriter(os.Stdout).HelpFlag.Short('h')
 	flags := exporter.AddFlags(app)
-	if err := exporter.Parse(app, args); err != nil {
+	if _, err := machine.Parse(app, args); err != nil {
 		return err
 	}
 	if flags.ConfigCheck {
@@ -44,11 +45,11 @@ func run(args []string) error {
 		return nil
 	}
 
-	machine, err := flags.Machine.Open()
+	h, err := flags.Machine.Open()
 	if err != nil {
 		return err
 	}
-	server, err := exporter.New(flags, machine, logging.New(os.Stderr, flags.LogLevel, flags.LogFormat))
+	server, err := exporter.New(flags, h, logging.New(os.Stderr, flags.LogLevel, flags.LogFormat))
 	if err != nil {
 		return err
 	}

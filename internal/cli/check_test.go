@@ -98,7 +98,7 @@ func TestCheck(t *testing.T) {
 			session{t: t}.run("check --snapshot="+path).expect(0, "sim2 the link has dropped 17 times")
 		},
 		"what keeps it from checking gives 3": func(t *testing.T) {
-			for _, line := range []string{"check --demo eth9", "check --sample=0", "--bad check", "check --snapshot=nowhere", "check --demo --config.file=nowhere"} {
+			for _, line := range []string{"check --demo eth9", "check --sample=0", "--bad check", "check --snapshot=nowhere", "check --snapshot=", "check --demo --config.file=nowhere"} {
 				session{t: t}.run(line).expect(3, "mlnxctl: error:")
 			}
 		},

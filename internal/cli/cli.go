@@ -79,13 +79,11 @@ func Run(ctx context.Context, args []string, env Environment) int {
 			args[i] = loneDash
 		}
 	}
-	command, err := p.app.Parse(args)
-	switch {
-	case ended != nil:
+	command, err := machine.Parse(p.app, args)
+	if ended != nil {
 		return *ended
-	case err != nil:
-		err = fmt.Errorf("%w; try --help", err)
-	default:
+	}
+	if err == nil {
 		err = p.handlers[command](ctx)
 	}
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {

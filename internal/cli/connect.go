@@ -66,7 +66,7 @@ func (f *apiFlags) tlsConfig() (*tls.Config, error) {
 
 func (p *program) connect() (*client.Client, error) {
 	// Somebody who is trying things out must never reach a real card by it.
-	if p.machine.Demo || p.machine.Snapshot != "" {
+	if !p.machine.Live() {
 		return nil, errors.New("--demo and --snapshot are for the reading commands; this one goes to an exporter. " +
 			"To try it, start mlnx_exporter --demo with --actions.listen-address")
 	}

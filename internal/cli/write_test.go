@@ -114,7 +114,7 @@ func TestSettings(t *testing.T) {
 		"qos set sim2":                             "no setting is given",
 		"qos set --pfc 3":                          "name one device",
 		"qos set sim2 --pfc 0,0,0,1":               "repeats a priority",
-		"qos set sim2 --pfc 8":                     "8 is not a priority",
+		"qos set sim2 --pfc 8":                     "--pfc: 8 is not a priority",
 		"qos set sim2 --tcbw 50,50":                "tc_bandwidth",
 		"qos set sim2 --dscp 26:3 --dscp 26:4":     "both priority 3 and 4",
 		"qos set sim2 --dscp2prio del,26,4":        "does not map DSCP 26 to priority 4",

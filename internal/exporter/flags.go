@@ -70,22 +70,6 @@ func AddFlags(app *kingpin.Application) *Flags {
 	return f
 }
 
-// Parse is app.Parse, with errors that name the flag whose value is bad.
-func Parse(app *kingpin.Application, args []string) error {
-	_, err := app.Parse(args)
-	if err == nil {
-		return nil
-	}
-	if parsed, _ := app.ParseContext(args); parsed != nil {
-		for _, element := range parsed.Elements {
-			if flag, ok := element.Clause.(*kingpin.FlagClause); ok && flag.Model().Value.Set(*element.Value) != nil {
-				return fmt.Errorf("--%s: %w", flag.Model().Name, err)
-			}
-		}
-	}
-	return fmt.Errorf("%w; try --help", err)
-}
-
 func (f *Flags) validate() error {
 	switch {
 	case f.timeout <= 0:

@@ -20,6 +20,7 @@ import (
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/machine"
 )
 
 // served is an exporter without its listeners.
@@ -55,7 +56,8 @@ func must(t *testing.T, err error) {
 func parseFlags(args ...string) (*Flags, error) {
 	app := kingpin.New("test", "")
 	flags := AddFlags(app)
-	return flags, Parse(app, args)
+	_, err := machine.Parse(app, args)
+	return flags, err
 }
 
 // serveFlags serves the machine that the arguments name.

@@ -30,6 +30,7 @@ type Flags struct {
 	// ToolTimeout bounds one run of a firmware tool.
 	ToolTimeout time.Duration
 
+	snapshotGiven    bool
 	demoPorts        int
 	include, exclude string
 	virtualFunctions bool
@@ -42,7 +43,7 @@ func AddFlags(app *kingpin.Application) *Flags {
 	app.Flag("demo.scenario", "What happens to the simulated cards: "+strings.Join(sim.Scenarios(), ", ")+".").
 		Default(defaultScenario).HintOptions(sim.Scenarios()...).StringVar(&f.Scenario)
 	app.Flag("demo.ports", "How many ports are simulated, two to a card.").Default("8").IntVar(&f.demoPorts)
-	app.Flag("snapshot", "Read a snapshot, which is a folder or a .tar.gz.").PlaceHolder("PATH").StringVar(&f.Snapshot)
+	app.Flag("snapshot", "Read a snapshot, which is a folder or a .tar.gz.").PlaceHolder("PATH").IsSetByUser(&f.snapshotGiven).StringVar(&f.Snapshot)
 	app.Flag("device.include", "Read only the ports whose interface, RDMA device or PCI address matches this anchored regexp.").
 		PlaceHolder("REGEXP").StringVar(&f.include)
 	app.Flag("device.exclude", "Never read the ports whose interface, RDMA device or PCI address matches this anchored regexp.").
@@ -56,6 +57,22 @@ func AddFlags(app *kingpin.Application) *Flags {
 		Default("/run/mlnx_exporter").StringVar(&f.Paths.Locks)
 	app.Flag("firmware-tools.timeout", "How long a firmware tool may take to read a card.").Default("20s").DurationVar(&f.ToolTimeout)
 	return f
+}
+
+// Parse is app.Parse, with errors that name the flag whose value is bad.
+func Parse(app *kingpin.Application, args []string) (command string, err error) {
+	command, err = app.Parse(args)
+	if err == nil {
+		return command, nil
+	}
+	if parsed, _ := app.ParseContext(args); parsed != nil {
+		for _, element := range parsed.Elements {
+			if flag, ok := element.Clause.(*kingpin.FlagClause); ok && flag.Model().Value.Set(*element.Value) != nil {
+				return command, fmt.Errorf("--%s: %w", flag.Model().Name, err)
+			}
+		}
+	}
+	return command, fmt.Errorf("%w; try --help", err)
 }
 
 // Selection gives the ports that the flags select.
@@ -79,11 +96,16 @@ func anchored(flag, pattern string) (*regexp.Regexp, error) {
 	return regexp.Compile("^(?:" + pattern + ")$")
 }
 
+// Live says whether the flags name this host.
+func (f *Flags) Live() bool { return !f.Demo && !f.snapshotGiven }
+
 // Open gives the machine that the flags name.
 func (f *Flags) Open() (host.Host, error) {
 	switch {
 	case f.ToolTimeout <= 0:
 		return host.Host{}, errors.New("--firmware-tools.timeout must be above 0")
+	case f.snapshotGiven && f.Snapshot == "":
+		return host.Host{}, errors.New("--snapshot is empty; name a folder or a .tar.gz, or leave the flag out to read this host")
 	case f.Demo && f.Snapshot != "":
 		return host.Host{}, errors.New("--demo and --snapshot exclude each other")
 	case f.Demo:

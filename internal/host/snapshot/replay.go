@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
 
 // reader answers every request from a store.
@@ -117,8 +118,13 @@ func (files) WriteFile(string, []byte) error { return host.ErrReadOnly }
 func (files) Mkdir(string) error             { return host.ErrReadOnly }
 
 func (r reader) stats(name string) (stats, error) {
-	text, err := r.text(host.InterfaceKey(name, statsFile))
-	return parseStats(text), err
+	key := host.InterfaceKey(name, statsFile)
+	text, err := r.text(key)
+	s := parseStats(text)
+	if err == nil && len(s.values) == 0 {
+		err = fmt.Errorf(`%s has no line of the form "name: number": %w`, key, nic.ErrBadOutput)
+	}
+	return s, err
 }
 
 func (r reader) StatCount(name string) (int, error) {

@@ -148,7 +148,7 @@ func TestStats(t *testing.T) {
 		"bad values":           "rx_bytes_phy: 7\nrx_packets_phy: -1\ntx_packets_phy: N/A\ntx_bytes_phy: 8\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			h, err := Open(layout{statsPath: text}.write(t, t.TempDir()))
+			h, err := Open(layout{"sys/a": "", statsPath: text}.write(t, t.TempDir()))
 			must(t, err)
 			got := counters(t, mlx5.New(h).Stats(nic.Port{Interface: "eth0"}))
 			if diff := cmp.Diff(map[string]float64{"rx_bytes_phy": 7, "tx_bytes_phy": 8}, got); diff != "" {
@@ -159,7 +159,7 @@ func TestStats(t *testing.T) {
 }
 
 func TestAnEditShowsInTheNextRead(t *testing.T) {
-	dir := layout{statsPath: "rx_prio3_bytes: 1\n"}.write(t, t.TempDir())
+	dir := layout{"sys/a": "", statsPath: "rx_prio3_bytes: 1\n"}.write(t, t.TempDir())
 	h, err := Open(dir)
 	must(t, err)
 	stats := mlx5.New(h).Stats(nic.Port{Interface: "eth0"})
@@ -172,6 +172,7 @@ func TestAnEditShowsInTheNextRead(t *testing.T) {
 
 func TestRequests(t *testing.T) {
 	files := layout{
+		"sys/a": "", statsPath: "Cannot get stats strings information: No such device\n",
 		"netdev/eth0/two.hex": "0102\r\n\n0a 0B\n", "netdev/eth0/bad.hex": "0g", "netdev/eth0/refused.hex.error": "EOPNOTSUPP\n",
 		"pci/a/mlxlink.json": "{}", "pci/a/flint.txt": "", "pci/a/flint.txt.stderr": "-E- no", "pci/a/flint.txt.exit": "3\n",
 	}
@@ -179,6 +180,9 @@ func TestRequests(t *testing.T) {
 		replies, err := h.Netlink.Do(host.Request{Key: "netdev/eth0/two.hex"})
 		if diff := cmp.Diff([][]byte{{1, 2}, {10, 11}}, replies); diff != "" {
 			t.Error(diff, err)
+		}
+		if _, err := h.Ethtool.StatCount("eth0"); !errors.Is(err, nic.ErrBadOutput) {
+			t.Errorf("a file without counters gives %v", err)
 		}
 		buffer := make([]byte, 4)
 		if err := h.Ethtool.Command("netdev/eth0/two.hex", "eth0", buffer); err != nil || buffer[3] != 11 {
@@ -218,7 +222,7 @@ func TestRequests(t *testing.T) {
 }
 
 func TestLLDPRepeats(t *testing.T) {
-	h, err := Open(layout{"netdev/eth0/lldp.hex": "0102\n"}.write(t, t.TempDir()))
+	h, err := Open(layout{"sys/a": "", "netdev/eth0/lldp.hex": "0102\n"}.write(t, t.TempDir()))
 	must(t, err)
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 2*lldpRepeat+time.Millisecond)
@@ -244,6 +248,7 @@ func TestOpen(t *testing.T) {
 		"newer":             {layout{"sys/a": "1", "version": "2\n"}, "format version 2 and this program reads up to 1"},
 		"newer in a folder": {layout{"bundle/version": "2\n"}, "format version 2"},
 		"no number":         {layout{"sys/a": "1", "version": "one"}, `holds "one"`},
+		"without sysfs":     {layout{statsPath: "a: 1"}, "has no sys folder"},
 		"something else":    {layout{"notes.txt": "1"}, "not a snapshot"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -260,7 +265,9 @@ func TestOpen(t *testing.T) {
 			}
 		})
 	}
-	_, err := Open("nowhere")
+	_, err := Open(t.TempDir())
+	expectError(t, err, "has no sys folder")
+	_, err = Open("nowhere")
 	expectError(t, err, "nowhere: no such file")
 }
 

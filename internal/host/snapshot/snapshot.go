@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -31,8 +30,6 @@ const (
 	exitSuffix   = ".exit"
 	stderrSuffix = ".stderr"
 )
-
-var topNames = []string{versionFile, sysFolder, procFolder, "netdev", "pci", "rdma"}
 
 // Open serves the snapshot at path. A folder is read afresh for each request; an archive is read once, into memory.
 func Open(path string) (host.Host, error) {
@@ -76,6 +73,9 @@ func serve(s store) (host.Host, error) {
 	if err := r.checkVersion(); err != nil {
 		return host.Host{}, err
 	}
+	if _, err := r.locate(sysFolder, kindFolder); err != nil {
+		return host.Host{}, errors.New(`not a snapshot: it has no sys folder, in which the ports are found; "mlnxctl snapshot" makes one`)
+	}
 	return host.Host{
 		Source:  host.Snapshot,
 		Sys:     files{r, sysFolder},
@@ -86,19 +86,14 @@ func serve(s store) (host.Host, error) {
 
 // top steps into the one folder that tar leaves around a snapshot.
 func top(s store) (store, error) {
-	isTop := func(name string) bool { return slices.Contains(topNames, name) }
 	names, err := s.list(".")
-	if err != nil || len(names) == 0 || slices.ContainsFunc(names, isTop) {
+	if err != nil || len(names) != 1 || names[0] == sysFolder {
 		return s, err
 	}
-	if len(names) == 1 {
-		if kind, _, _ := s.stat(names[0]); kind == kindFolder {
-			if inner, _ := s.list(names[0]); slices.ContainsFunc(inner, isTop) {
-				return s.sub(names[0]), nil
-			}
-		}
+	if kind, _, _ := s.stat(names[0]); kind == kindFolder {
+		return s.sub(names[0]), nil
 	}
-	return nil, errors.New("not a snapshot: it has no sys, netdev or pci folder; \"mlnxctl snapshot\" makes one")
+	return s, nil
 }
 
 func (r reader) checkVersion() error {
