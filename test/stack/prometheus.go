@@ -62,6 +62,10 @@ func (s *Stack) StartPrometheus(config PrometheusConfig) (*Prometheus, error) {
 	if err != nil {
 		return nil, err
 	}
+	pages, err := Debian("usr/share/prometheus/web")
+	if err != nil {
+		return nil, err
+	}
 	// The job's name has no "mlnx" in it: the rules must work under any.
 	job := targetGroup{Job: "cards", Interval: fmt.Sprintf("%dms", config.ScrapeInterval.Milliseconds())}
 	for _, target := range config.Targets {
@@ -79,7 +83,7 @@ func (s *Stack) StartPrometheus(config PrometheusConfig) (*Prometheus, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, err := s.serve(dir, program, "--config.file=config.yml", "--storage.tsdb.path=data")
+	server, err := s.serve(dir, program, "--config.file=config.yml", "--storage.tsdb.path=data", "--web.local-assets="+pages)
 	if err != nil {
 		return nil, err
 	}

@@ -70,10 +70,14 @@ func (o operated) followRunbooks(t *testing.T) {
 		if strings.HasPrefix(command, "mlnxctl top") {
 			command += " --count=1"
 		}
-		shell := exec.Command("sh", "-c", `mlnxctl() { "$MLNXCTL" --demo "$@"; }; `+command)
+		// The reading commands simulate cards of their own; the journal is the exporter's.
+		if !strings.HasPrefix(command, "mlnxctl jobs") {
+			command = strings.Replace(command, "mlnxctl ", "mlnxctl --demo ", 1)
+		}
+		shell := exec.Command("sh", "-c", `mlnxctl() { "$MLNXCTL" "$@"; }; `+command)
 		shell.Dir = t.TempDir()
 		shell.Env = append(os.Environ(), "MLNXCTL="+o.mlnxctl, "DEV=sim2", "API="+o.api+"/api/v1", "TOKEN="+token,
-			"MLNXCTL_API="+o.api, "MLNXCTL_TOKEN="+token)
+			"MLNXCTL_ADDRESS="+o.api, "MLNXCTL_TOKEN="+token)
 		if _, err := output(shell); err != nil {
 			t.Error(err)
 		}

@@ -44,9 +44,9 @@ func run(ctx context.Context, servers *stack.Stack, scenarios []string) error {
 	for _, target := range targets {
 		fmt.Printf("%-18s http://%s/metrics\n", target.Labels["instance"], target.Address)
 	}
-	// Debian packs the web pages of both programs apart, so their APIs are what is sure to work.
+	// The scripts of the web pages are in packages that are not unpacked, so these addresses need none.
 	fmt.Printf("\n%-18s %s (a data source for Grafana)\n", "Prometheus", prometheus.URL(""))
-	fmt.Printf("%-18s %s\n", "  its alerts", prometheus.URL("/api/v1/alerts"))
+	fmt.Printf("%-18s %s\n", "  its alerts", prometheus.URL("/classic/alerts"))
 	fmt.Printf("%-18s %s\n", "Alertmanager", manager.URL("/api/v2/alerts"))
 	fmt.Println("\nNotifications follow. Ctrl-C stops everything.")
 
