@@ -36,6 +36,9 @@ func dashboards(t *testing.T) map[string][]byte {
 	return files
 }
 
+// classicDashboard is the schema that any Grafana imports. The SDK prefers a successor that older ones do not know.
+type classicDashboard = dashboard.Dashboard //nolint:staticcheck // See above.
+
 // strict is a type of Grafana's schema: it refuses unknown and missing fields.
 type strict interface{ UnmarshalJSONStrict([]byte) error }
 
@@ -50,7 +53,7 @@ func decodeStrictly(into strict, raw []byte) error {
 
 func TestSchemaCheckFindsAMisspeltField(t *testing.T) {
 	misspelt := bytes.Replace(dashboards(t)["mlnx-port.json"], []byte(`"gridPos"`), []byte(`"gridPosition"`), 1)
-	if err := decodeStrictly(new(dashboard.Dashboard), misspelt); err == nil || !strings.Contains(err.Error(), "gridPosition") {
+	if err := decodeStrictly(new(classicDashboard), misspelt); err == nil || !strings.Contains(err.Error(), "gridPosition") {
 		t.Errorf("got %v, want an error about gridPosition", err)
 	}
 }
@@ -78,7 +81,7 @@ func TestDashboardsFitGrafanasSchema(t *testing.T) {
 				t.Errorf("%s: %s: %v", name, part, err)
 			}
 		}
-		board := new(dashboard.Dashboard)
+		board := new(classicDashboard)
 		check("dashboard", board, content)
 		if err := board.Validate(); err != nil {
 			t.Errorf("%s: %v", name, err)

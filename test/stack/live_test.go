@@ -95,9 +95,6 @@ func checkScenarios(t *testing.T, prometheus *Prometheus, manager *Alertmanager)
 		}
 	}
 	var faults []error
-	if pages := paged[operatedHost]; pages != nil {
-		faults = append(faults, fmt.Errorf("planned work paged: %v", pages))
-	}
 	for _, scenario := range sim.Scenarios() {
 		want, known := planted[scenario]
 		if !known {

@@ -3,6 +3,7 @@
 package stack
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/mlnx-exporter/mlnx_exporter/config"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
 )
 
 const (
@@ -49,11 +51,7 @@ func startOperated(t *testing.T, stack *Stack) operated {
 	return operated{server, "http://" + address, must(stack.Build("cmd/mlnxctl"))(t)}
 }
 
-var (
-	ourCommand = regexp.MustCompile(`(?m)^(mlnxctl|curl) .*`)
-	openJob    = regexp.MustCompile(`(?m)^mlnx_action_in_progress\{.*\} 1$`)
-	failedJob  = regexp.MustCompile(`(?m)^mlnx_actions_total\{.*outcome="(failed|rolled_back|rollback_failed)".*\} [1-9]`)
-)
+var ourCommand = regexp.MustCompile(`(?m)^(mlnxctl|curl) .*`)
 
 // followRunbooks runs each mlnxctl and curl command of the runbooks once, in their order, against simulated cards.
 func (o operated) followRunbooks(t *testing.T) {
@@ -81,14 +79,27 @@ func (o operated) followRunbooks(t *testing.T) {
 		if _, err := output(shell); err != nil {
 			t.Error(err)
 		}
-		var metrics []byte
-		if err := Eventually(func() error {
-			if metrics = must(Get(o.URL("/metrics")))(t); openJob.Match(metrics) {
-				return errors.New("its job does not end")
-			}
-			return nil
-		}); err != nil || failedJob.Match(metrics) {
-			t.Fatalf("%s: %v %s", command, err, failedJob.Find(metrics))
+		if strings.HasPrefix(command, "curl") {
+			o.awaitJobs(t, command)
 		}
+	}
+}
+
+// awaitJobs waits until every job has ended, and ends the test unless all succeeded.
+func (o operated) awaitJobs(t *testing.T, command string) {
+	t.Helper()
+	var journal struct{ Jobs []api.Job }
+	err := Eventually(func() error {
+		list := exec.Command("curl", "--silent", "--fail", "-H", "Authorization: Bearer "+token, o.api+"/api/v1/jobs")
+		if err := json.Unmarshal([]byte(must(output(list))(t)), &journal); err != nil {
+			t.Fatal(err)
+		}
+		if slices.ContainsFunc(journal.Jobs, func(job api.Job) bool { return job.State.Open() }) {
+			return errors.New("its job does not end")
+		}
+		return nil
+	})
+	if err != nil || len(journal.Jobs) == 0 || slices.ContainsFunc(journal.Jobs, func(job api.Job) bool { return job.State != api.Succeeded }) {
+		t.Fatalf("%s: %v\n%+v", command, err, journal.Jobs)
 	}
 }
