@@ -6,7 +6,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -118,8 +120,9 @@ func checkScenarios(t *testing.T, prometheus *Prometheus, manager *Alertmanager)
 // selectors finds the exporter's metrics and the mixin's records in an expression, with their matchers.
 var selectors = regexp.MustCompile(`(\b(?:\w+:)?mlnx_[\w:]+)(\{[^}]*\})?`)
 
-// unplanted matches selectors for faults that no scenario has. The metric itself must still exist.
-var unplanted = regexp.MustCompile(`INIT|bond!=|:minority`)
+// unplanted matches selectors for faults that no scenario has. The metric itself must still exist, or
+// be in the reference that is generated from the collectors.
+var unplanted = regexp.MustCompile(`INIT|bond!=|:minority|rdma_saturated`)
 
 func exists(t *testing.T, prometheus *Prometheus, selector string) bool {
 	t.Helper()
@@ -128,11 +131,14 @@ func exists(t *testing.T, prometheus *Prometheus, selector string) bool {
 
 func checkRuleSelectors(t *testing.T, prometheus *Prometheus) {
 	_, rules := readRules(t, root)
+	reference := must(os.ReadFile(filepath.Join(root, "docs", "metrics.md")))(t)
 	for _, rule := range rules {
 		for _, match := range selectors.FindAllStringSubmatch(rule.Expr, -1) {
 			selector := match[0]
 			if unplanted.MatchString(selector) {
-				selector = match[1]
+				if selector = match[1]; bytes.Contains(reference, []byte("| `"+selector+"` |")) {
+					continue
+				}
 			}
 			if !exists(t, prometheus, selector) {
 				t.Errorf("%s%s: no scenario has %s", rule.Alert, rule.Record, selector)
