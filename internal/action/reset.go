@@ -6,13 +6,19 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/mft"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
 
-const resetLog = "reset.log"
+const (
+	resetLog = "reset.log"
+	// resumeWithin is how old a reset's settings may be for a restarted exporter to put them back.
+	// Later the ports are in use again, with whatever somebody has given them since.
+	resumeWithin = 30 * time.Minute
+)
 
 // resetKind resets a card, which loads what waits in it, and puts back the settings that this clears.
 type resetKind struct{ toolKind }
@@ -106,7 +112,15 @@ func (k resetKind) Resume(_ context.Context, t *Task, saved reset) error {
 	if !t.SameBoot() {
 		return errors.New("the host has been rebooted since, so no settings were put back")
 	}
-	return errors.Join(k.outcome(t, mft.FwReset, resetLog), restorePorts(t, saved.Ports))
+	err := k.outcome(t, mft.FwReset, resetLog)
+	switch {
+	case errors.Is(err, mft.ErrNotStarted):
+		return err
+	case time.Since(t.record.Job.Created) > resumeWithin:
+		return errors.Join(err, fmt.Errorf("the reset began more than %.0f minutes ago, so no settings were put back over what the ports have now; the old ones are in %s",
+			resumeWithin.Minutes(), t.engine.journal.path(t.record.Job.ID)))
+	}
+	return errors.Join(err, restorePorts(t, saved.Ports))
 }
 
 func (k resetKind) Verify(ctx context.Context, t *Task, saved reset) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mlnx-exporter/mlnx_exporter/config"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
@@ -27,6 +28,8 @@ type rig struct {
 	storage string
 	// register adds a test's own kinds, at each start.
 	register func(*Engine)
+	// runner, if set, stands between the next start's engine and the simulated tools.
+	runner func(host.Runner) host.Runner
 }
 
 var (
@@ -63,7 +66,11 @@ func (r *rig) restart() {
 	if r.Engine != nil {
 		r.Close()
 	}
-	inv := inventory.New(r.machine.Host(), mlx5.Selection{}, log.NewNopLogger())
+	h := r.machine.Host()
+	if r.runner != nil {
+		h.Runner, r.runner = r.runner(h.Runner), nil
+	}
+	inv := inventory.New(h, mlx5.Selection{}, log.NewNopLogger())
 	inv.Discover()
 	r.Engine = New(inv, config.NewLive(&config.Config{}), r.storage)
 	if r.register != nil {
@@ -118,4 +125,14 @@ func same[T any](t *testing.T, what string, got, want T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
+}
+
+// withTools restarts the engine with the kinds that run firmware tools, and gives those of the latest start.
+func (r *rig) withTools() *ToolActions {
+	tools := new(ToolActions)
+	r.register = func(e *Engine) {
+		*tools = RegisterTools(e, inventory.NewHardware(e.inventory, inventory.HardwareOptions{Interval: time.Minute, Timeout: time.Minute}), true)
+	}
+	r.restart()
+	return tools
 }

@@ -13,6 +13,9 @@ func (t *Tools) ResetLevels(ctx context.Context, device Device) (map[ResetLevel]
 	return query(ctx, t, device, QueryReset(device.PCI), parseResetLevels)
 }
 
+// resetEnd is the last line of a reset that has worked. The warning comes in its place, after the reset itself.
+var resetEnd = regexp.MustCompile(`FW was loaded successfully|please restart MST manually`)
+
 var resetRow = regexp.MustCompile(`(?m)^(\d{1,2}): .*-(Supported|Not [Ss]upported)`)
 
 // parseResetLevels stops at the next heading: the types and sync modes below it use the same numbers.

@@ -161,14 +161,23 @@ func (t *Tools) Start(device Device, call Call, logPath string) (wait func() err
 	}, nil
 }
 
+// ErrNotStarted says that the earlier process ended before it had started the tool.
+var ErrNotStarted = errors.New("had not been started")
+
 // Outcome judges a tool that an earlier process started, and that has ended, by its log alone.
 func (t *Tools) Outcome(tool Tool, logPath string) error {
 	program, _ := t.program(tool) // It may have been removed since.
 	program = cmp.Or(program, tool.MFT)
 	if _, err := os.Stat(logPath); err != nil {
-		return fmt.Errorf("%s had not been started", program)
+		return fmt.Errorf("%s %w", program, ErrNotStarted)
 	}
-	return t.failure(output{program: program, stdout: ReadLog(logPath)})
+	log := ReadLog(logPath)
+	failure := t.failure(output{program: program, stdout: log})
+	// Flash shows whether a burn came to its end. Of a reset that loads no new version only the log does.
+	if failure == nil && tool == FwReset && !resetEnd.MatchString(log) {
+		return fmt.Errorf("%s was stopped before its end, so the card may not have been reset", program)
+	}
+	return failure
 }
 
 // logTail is as much of a log as can matter: the last progress, or the complaint.
