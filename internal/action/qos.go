@@ -143,8 +143,7 @@ func (k qosKind) Undo(_ context.Context, t *Task, saved transition[nic.QoS]) err
 		saved.After.PFC = before.PFC
 	}
 	comparisons := saved.After.Diff(present)
-	if t.cutOff() {
-		// Buffers pass through other layouts on their way.
+	if t.cutOff() && mlx5.BuffersOnTheWay(before, saved.After, reading) {
 		claim(comparisons, "prio_buffer", "buffer_size")
 	}
 	settings, err := t.Revertible(comparisons)

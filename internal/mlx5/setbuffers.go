@@ -49,6 +49,26 @@ func (w qosWriter) writeBuffers(prioBuffer, sizes []int) error {
 	})()
 }
 
+// BuffersOnTheWay says whether a port's buffers have a layout that a write passes through between two others, in either direction.
+func BuffersOnTheWay(one, other nic.QoS, present nic.PortQoS) bool {
+	for _, list := range [][]int{one.PrioBuffer, one.BufferSize, other.PrioBuffer, other.BufferSize, present.PrioBuffer, present.BufferSize} {
+		if list == nil {
+			return false
+		}
+	}
+	for priority, buffer := range present.PrioBuffer {
+		if buffer != one.PrioBuffer[priority] && buffer != other.PrioBuffer[priority] {
+			return false
+		}
+	}
+	// The card floors each size to a cell, and a later step hands out what that has left over.
+	const slack = 2 << 10
+	near := func(sizes []int) bool {
+		return slices.EqualFunc(present.BufferSize, sizes, func(a, b int) bool { return max(a-b, b-a) < slack })
+	}
+	return near(one.BufferSize) || near(other.BufferSize) || near(roomForBoth(nic.PortQoS{QoS: one, BufferTotal: present.BufferTotal}, other.BufferSize))
+}
+
 // roomForBoth gives each buffer the larger of its two sizes. Where the port lacks the memory
 // for that, the largest give way, since they have the most to spare above their headroom.
 func roomForBoth(present nic.PortQoS, wanted []int) []int {
