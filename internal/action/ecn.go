@@ -68,10 +68,7 @@ func (k ecnKind) Undo(_ context.Context, t *Task, saved transition[nic.ECN]) err
 			claim(comparisons, string(point)+".enabled")
 		}
 	}
-	settings, err := t.Revertible(comparisons)
-	if err != nil {
-		return err
-	}
+	settings := t.Revertible(comparisons)
 	return k.restore(t.Port, pickECN(saved.Before, func(setting string) bool { return slices.Contains(settings, setting) }))
 }
 

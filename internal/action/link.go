@@ -64,12 +64,8 @@ func (k linkKind) Undo(_ context.Context, t *Task, saved transition[nic.LinkSett
 	if err != nil {
 		return err
 	}
-	settings, err := t.Revertible(comparisons)
-	if err != nil {
-		return err
-	}
 	var old nic.LinkSettings
-	for _, setting := range settings {
+	for _, setting := range t.Revertible(comparisons) {
 		if setting == "up" {
 			old.Up = saved.Before.Up
 		} else {

@@ -153,9 +153,9 @@ func (k mlxconfigKind) Undo(ctx context.Context, t *Task, saved transition[nic.M
 	if err != nil {
 		return err
 	}
-	names, err := t.Revertible(comparisons)
-	if err != nil || len(names) == 0 {
-		return err
+	names := t.Revertible(comparisons)
+	if len(names) == 0 {
+		return nil
 	}
 	old := nic.MlxconfigSettings{}
 	for _, name := range names {

@@ -146,10 +146,7 @@ func (k qosKind) Undo(_ context.Context, t *Task, saved transition[nic.QoS]) err
 	if t.cutOff() && mlx5.BuffersOnTheWay(before, saved.After, reading) {
 		claim(comparisons, "prio_buffer", "buffer_size")
 	}
-	settings, err := t.Revertible(comparisons)
-	if err != nil {
-		return err
-	}
+	settings := t.Revertible(comparisons)
 	// Settings that are valid only together go back together, or stay where somebody has changed one of them.
 	back := func(group ...string) bool {
 		return slices.ContainsFunc(group, func(setting string) bool { return slices.Contains(settings, setting) }) && t.yield(comparisons, settings, group)

@@ -167,9 +167,9 @@ func (k registerKind) Undo(ctx context.Context, t *Task, saved registerWrite) er
 	if err != nil {
 		return err
 	}
-	settings, err := t.Revertible(comparisons)
-	if err != nil || len(settings) == 0 {
-		return err
+	settings := t.Revertible(comparisons)
+	if len(settings) == 0 {
+		return nil
 	}
 	old := mft.Fields{}
 	for _, setting := range settings {

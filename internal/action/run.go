@@ -103,12 +103,24 @@ func (t *Task) undo(outcome api.State) {
 		t.fail(api.RollbackFailed, fmt.Errorf("the undo did not run: %w", err))
 		return
 	}
-	err := t.do(t.kind.undo)
+	err := t.revert()
 	if t.record.Whole = false; err != nil {
 		t.fail(api.RollbackFailed, fmt.Errorf("the undo failed, so the port may be half changed: %w", err))
 		return
 	}
 	t.finish(outcome)
+}
+
+// revert runs the Kind's undo, twice if a setting cannot be read: one that has gone back may
+// show another again, as ADVANCED_PCI_SETTINGS does with MAX_ACC_OUT_READ.
+func (t *Task) revert() error {
+	for range 2 {
+		t.unread, t.record.Job.Conflicts = nil, nil
+		if err := t.do(t.kind.undo); err != nil || len(t.unread) == 0 {
+			return err
+		}
+	}
+	return fmt.Errorf("%s cannot be read", strings.Join(t.unread, ", "))
 }
 
 func (t *Task) beginUndo(outcome api.State) {

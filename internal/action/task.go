@@ -31,6 +31,8 @@ type Task struct {
 	hold   *inventory.Hold
 	// unbroken says that the card has been held since before Apply, so whatever differs is this job's doing.
 	unbroken bool
+	// unread has the settings that Revertible has passed over because the card did not show them.
+	unread []string
 }
 
 // WorkDir makes and gives the job's own folder, for backups and logs. It goes when the job
@@ -57,14 +59,15 @@ func (t *Task) SameBoot() bool { return t.record.Boot == t.engine.boot }
 
 // Revertible gives the settings that an undo restores, from a comparison of the job's values with the
 // present ones. It leaves out those that have their old value again, and reports those that
-// somebody has changed since as the job's conflicts. A setting that is not in the plan is left out too.
-func (t *Task) Revertible(present []nic.Comparison) ([]string, error) {
+// somebody has changed since as the job's conflicts. A setting that is not in the plan is left out too,
+// and so is one that cannot be read, which fails the undo once the others are back.
+func (t *Task) Revertible(present []nic.Comparison) []string {
 	var settings []string
 	for _, change := range t.record.Job.Changes {
 		at := slices.IndexFunc(present, func(c nic.Comparison) bool { return c.Setting == change.Setting })
 		switch {
 		case at < 0 || present[at].Match == nic.Unknown:
-			return nil, fmt.Errorf("%s cannot be read", change.Setting)
+			t.unread = append(t.unread, change.Setting)
 		case present[at].From == change.From:
 		case present[at].Match == nic.Same || t.unbroken:
 			settings = append(settings, change.Setting)
@@ -72,7 +75,7 @@ func (t *Task) Revertible(present []nic.Comparison) ([]string, error) {
 			t.conflict(change.Setting, change.To, present[at].From)
 		}
 	}
-	return settings, nil
+	return settings
 }
 
 func (t *Task) conflict(setting, expected, found string) {

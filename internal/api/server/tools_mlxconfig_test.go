@@ -81,6 +81,30 @@ func TestUnconfirmedMlxconfigIsUndone(t *testing.T) {
 	})
 }
 
+func TestMlxconfigUndoOfAHiddenParameter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newToolRig(t, toolRigOptions{})
+		settings := func() nic.Mlxconfig {
+			return toolAnswer[nic.Mlxconfig](r, http.StatusOK, "GET /devices/sim0/mlxconfig", "")
+		}
+		r.job(api.Succeeded, setMlxconfig, `{"ADVANCED_PCI_SETTINGS": true}`)
+		both := r.job(api.Succeeded, setMlxconfig, `{"MAX_ACC_OUT_READ": 44, "NUM_OF_VFS": 8}`)
+		before := settings()
+
+		// The first hides the second, which then cannot be read back.
+		r.job(api.Failed, setMlxconfig, `{"ADVANCED_PCI_SETTINGS": false, "MAX_ACC_OUT_READ": 0}`)
+		if diff := cmp.Diff(before, settings()); diff != "" {
+			t.Errorf("after the failed job: %s", diff)
+		}
+
+		r.job(api.Succeeded, setMlxconfig, `{"ADVANCED_PCI_SETTINGS": false}`)
+		job := r.job(api.RollbackFailed, "POST /jobs/"+both.ID+"/rollback", "")
+		if vfs := settings()["NUM_OF_VFS"].NextBoot; vfs != "0" || !strings.Contains(job.Error, "MAX_ACC_OUT_READ cannot be read") {
+			t.Errorf("NUM_OF_VFS is %s after %+v", vfs, job)
+		}
+	})
+}
+
 func TestMlxconfigRefusals(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newToolRig(t, toolRigOptions{actions: config.Actions{MLXConfigAllow: []string{"rpg_ai_rate", "SAFE_MODE_ENABLE"}}})
