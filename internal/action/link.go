@@ -7,6 +7,9 @@ import (
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
 
+// leastIPv6MTU is the MTU below which the kernel switches IPv6 off on an interface.
+const leastIPv6MTU = 1280
+
 // linkKind sets the administrative state and the MTU of an interface.
 type linkKind struct{ driver *mlx5.Driver }
 
@@ -36,6 +39,11 @@ func (k linkKind) Plan(_ context.Context, t *Task, wanted nic.LinkSettings) (pla
 		plan.UndoDisrupts = []nic.Port{t.Port}
 	default:
 		plan.Disrupts = []nic.Port{t.Port}
+		plan.Notes = append(plan.Notes, "The kernel drops the interface's routes and IPv6 addresses. Neither up nor an undo adds them again: that is left to the host's network configuration.")
+	}
+	if changes(plan.Changes, "mtu") && *wanted.MTU < leastIPv6MTU {
+		plan.Disrupts = []nic.Port{t.Port}
+		plan.Notes = append(plan.Notes, "Below an MTU of 1280 the kernel drops the interface's IPv6 addresses and routes. An undo does not add them again.")
 	}
 	if changes(plan.Changes, "mtu") {
 		plan.Notes = append(plan.Notes, "The driver makes its queues anew for a new MTU, and may drop a few packets. The switch and the peers need the same MTU.")

@@ -42,8 +42,13 @@ func (k mlxconfigKind) Plan(ctx context.Context, t *Task, wanted nic.MlxconfigSe
 		}
 		saved.Before[name], saved.After[name] = parameter.NextBoot, value
 		plan.Changes = append(plan.Changes, api.Change{Setting: name, From: string(parameter.NextBoot), To: string(value)})
-		if nic.ParameterStem(name) == linkTypeParameter && !parameter.Effective().Matches(value) {
-			plan.Disrupts = t.Inventory.CardPorts(t.Port.Card)
+		if nic.ParameterStem(name) != linkTypeParameter {
+			continue
+		}
+		// A reset may come before the undo, which then changes the type of a port that is in use.
+		plan.UndoDisrupts = t.Inventory.CardPorts(t.Port.Card)
+		if !parameter.Effective().Matches(value) {
+			plan.Disrupts = plan.UndoDisrupts
 			plan.Notes = append(plan.Notes, name+": from the next reset or boot on, the port has no link until the switch speaks the same protocol.")
 		}
 	}

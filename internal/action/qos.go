@@ -61,7 +61,7 @@ func (k qosKind) Plan(_ context.Context, t *Task, wanted nic.QoS) (plan Plan, sa
 	if plan.Changes, err = Changes(comparisons); err != nil {
 		return plan, saved, err
 	}
-	if changes(plan.Changes, disruptive...) {
+	if changes(plan.Changes, disruptive...) || losesBuffer(target, before.QoS) {
 		plan.UndoDisrupts = []nic.Port{t.Port}
 		// A link without carrier may only be bouncing. Enforcement takes that chance, or it could not restore a port at boot.
 		up := link.AdminUp
@@ -77,6 +77,20 @@ func (k qosKind) Plan(_ context.Context, t *Task, wanted nic.QoS) (plan Plan, sa
 	return plan, transition[nic.QoS]{before.QoS, target}, nil
 }
 
+// losesBuffer says whether a priority that has room to receive in is left without. The driver refuses that only for a lossless one.
+func losesBuffer(target, before nic.QoS) bool {
+	roomless := func(q nic.QoS, priority int) bool {
+		buffer := q.PrioBuffer[priority]
+		return buffer >= len(q.BufferSize) || q.BufferSize[buffer] == 0
+	}
+	for priority := range min(len(target.PrioBuffer), len(before.PrioBuffer)) {
+		if roomless(target, priority) && !roomless(before, priority) {
+			return true
+		}
+	}
+	return false
+}
+
 // qosNotes says what the list of changes does not.
 func qosNotes(wanted, target, before nic.QoS, list []api.Change) []string {
 	unlisted := func(c api.Change) bool { return c.From == nic.Unset }
@@ -88,6 +102,7 @@ func qosNotes(wanted, target, before nic.QoS, list []api.Change) []string {
 		{!slices.Equal(wanted.MaxRate, target.MaxRate), "max_rate is rounded down: the card holds steps of 100M up to 25.5G, and of 1G above."},
 		{wanted.BufferSize != nil && changes(list, "buffer_size"), "buffer_size is rounded down to whole cells of the card's memory."},
 		{changes(list, "prio_buffer", "buffer_size"), "Once the host has written the buffers, the firmware no longer lays them out for a new PFC mask. An undo does not hand them back."},
+		{losesBuffer(target, before), "A priority is left on a buffer of 0 bytes, and may then receive nothing."},
 		{changes(list, "pfc") && target.BufferSize == nil, "The firmware may lay out the receive buffers anew for this PFC mask."},
 		{wanted.GlobalPause == nil && changes(list, "global_pause.rx", "global_pause.tx"), "Global pause goes off, since it cannot be on together with PFC."},
 		{changes(list, "trust") && target.Trust == nic.TrustDSCP, "Each DSCP that is not named gets the default priority: its value divided by 8."},

@@ -41,6 +41,10 @@ func TestQoSIsPlannedMadeAndUndone(t *testing.T) {
 			first:   `{"buffer_size": [19872, 2007648, 0, 0, 0, 0, 0, 0]}`,
 			body:    `{"prio_buffer": [0,0,0,2,0,0,0,0], "buffer_size": [19872, 0, 2007648, 0, 0, 0, 0, 0]}`,
 			changes: "prio_buffer 0,0,0,1,0,0,0,0>0,0,0,2,0,0,0,0; buffer_size 19872,2007648,0,0,0,0,0,0>19872,0,2007648,0,0,0,0,0"},
+		"a lossy priority loses its memory": {body: `{"buffer_size": [0, 220896, 0, 0, 0, 0, 0, 0]}`,
+			changes: "buffer_size 19872,220896,0,0,0,0,0,0>0,220896,0,0,0,0,0,0", disrupts: true},
+		"a lossy priority moves to an empty buffer": {body: `{"prio_buffer": [5,0,0,1,0,0,0,0]}`,
+			changes: "prio_buffer 0,0,0,1,0,0,0,0>5,0,0,1,0,0,0,0", disrupts: true},
 		"PFC moves with its buffer": {first: `{"buffer_size": [19872, 288000, 0, 0, 0, 0, 0, 0]}`, body: `{"pfc": [4], "prio_buffer": [0,0,0,0,1,0,0,0]}`,
 			changes: "pfc 3>4; prio_buffer 0,0,0,1,0,0,0,0>0,0,0,0,1,0,0,0", disrupts: true},
 		"no class is left with a share": {body: `{"tsa": ["strict","strict","strict","strict","strict","strict","strict","strict"]}`,
@@ -198,10 +202,16 @@ func TestLink(t *testing.T) {
 		before := must(r.inventory.Driver.LinkState(r.port()))
 		_, err := set(`{"up": false}`, careful)
 		same(t, "down", api.ReasonOf(err), api.ReasonDisruption)
+		for mtu, want := range map[int]api.Reason{1279: api.ReasonDisruption, 1280: api.ReasonOther} {
+			job, err := set(fmt.Sprintf(`{"mtu": %d}`, mtu), careful)
+			if same(t, fmt.Sprint("MTU ", mtu), api.ReasonOf(err), want); err == nil {
+				must(r.Rollback(t.Context(), job.ID, careful))
+			}
+		}
 		same(t, "an MTU that the driver refuses", must(set(`{"up": false, "mtu": 20000}`, bold)).State, api.Failed)
 		same(t, "link", must(r.inventory.Driver.LinkState(r.port())), before)
 
-		must(set(`{"up": false}`, bold))
+		same(t, "down warns of the routes", strings.Contains(fmt.Sprint(must(set(`{"up": false}`, bold)).Notes), "routes"), true)
 		same(t, "PFC on a link that is down", r.setQoS(`{"pfc": [4]}`, careful, api.Succeeded).Disrupts, []string{})
 		up := must(set(`{"up": true, "mtu": 4200}`, careful))
 		after := must(r.inventory.Driver.LinkState(r.port()))

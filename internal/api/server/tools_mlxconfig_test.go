@@ -105,6 +105,16 @@ func TestMlxconfigUndoOfAHiddenParameter(t *testing.T) {
 	})
 }
 
+func TestTheRollbackOfALinkTypeIsGuarded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newToolRig(t, toolRigOptions{})
+		rollback := "POST /jobs/" + r.job(api.Succeeded, setMlxconfig+"?allow_disruption=true", `{"LINK_TYPE_P2": "IB"}`).ID + "/rollback"
+		r.job(api.Succeeded, resetSim0, "")
+		r.refused(http.StatusConflict, "allow_disruption", rollback, "")
+		r.job(api.RolledBack, rollback+"?allow_disruption=true", "")
+	})
+}
+
 func TestMlxconfigRefusals(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newToolRig(t, toolRigOptions{actions: config.Actions{MLXConfigAllow: []string{"rpg_ai_rate", "SAFE_MODE_ENABLE"}}})
