@@ -129,6 +129,22 @@ func (e *Engine) Open() error {
 	return nil
 }
 
+// OpenIfUnfinished opens the engine only if the last run left a job open, and otherwise writes nothing to the folder.
+// An unconfirmed change is then undone although the next start has nothing that may write.
+func (e *Engine) OpenIfUnfinished() error {
+	if e.inventory.Host.Source == host.Snapshot {
+		return nil
+	}
+	ids, err := (&journal{dir: e.dir}).unfinished()
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	if err := e.Open(); err != nil {
+		return fmt.Errorf("jobs %s: %w", strings.Join(ids, ", "), err)
+	}
+	return nil
+}
+
 // Writable opens the engine, and refuses where nothing may be written.
 func (e *Engine) Writable() error {
 	if e.inventory.Host.Source == host.Snapshot {

@@ -159,6 +159,24 @@ func (j *journal) load() (records []record, damaged []error, err error) {
 	return records, damaged, nil
 }
 
+// unfinished names the open jobs. It only reads, so it needs no lock.
+func (j *journal) unfinished() (ids []string, err error) {
+	entries, err := os.ReadDir(j.jobsDir())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if id, isJob := strings.CutSuffix(entry.Name(), ".json"); isJob {
+			var r record
+			data, readErr := os.ReadFile(j.path(id))
+			if err = cmp.Or(err, readErr); json.Unmarshal(data, &r) == nil && r.Job.State.Open() {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids, err
+}
+
 // save returns once the record is on the disk. What is owed goes first: a job that the disk
 // still shows as open would be undone at the next start, over the changes of later ones.
 func (j *journal) save(r record) error {

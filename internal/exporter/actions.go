@@ -10,6 +10,7 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
 
 	"github.com/mlnx-exporter/mlnx_exporter/internal/action"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/api/server"
@@ -34,7 +35,7 @@ func (f *actionFlags) add(app *kingpin.Application) {
 		PlaceHolder("PATH").StringVar(&f.webConfigFile)
 	app.Flag("actions.allow-burn", "Let the write API burn firmware. Switch it off where stopping the exporter kills its children, as in a container.").
 		Default("true").BoolVar(&f.allowBurn)
-	app.Flag("storage.path", "Folder of the journal, backups and images. It is touched only when something may write. The demo's default is a temporary folder.").
+	app.Flag("storage.path", "Folder of the journal, backups and images. It is written only when something may write, or a job is still open. The demo's default is a temporary folder.").
 		PlaceHolder(defaultStoragePath).StringVar(&f.storagePath)
 }
 
@@ -65,6 +66,13 @@ func (e *Exporter) setUpActions() error {
 	e.registry.MustRegister(e.engine.Collector())
 	tools := e.setUpToolActions()
 	if endpoint == nil {
+		e.services = append(e.services, func(context.Context) error {
+			// Metrics are served all the same.
+			if err := e.engine.OpenIfUnfinished(); err != nil {
+				level.Error(e.logger).Log("msg", "Cannot take up what an earlier run may have left open in --storage.path, so an unconfirmed change would stay", "err", err)
+			}
+			return nil
+		})
 		return nil
 	}
 	e.services = append(e.services, func(ctx context.Context) error {

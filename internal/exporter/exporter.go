@@ -37,7 +37,7 @@ type Exporter struct {
 	// registry has the metrics about the exporter itself.
 	registry *prometheus.Registry
 
-	// engine makes every change. It is there even when nothing may write, and is then never opened.
+	// engine makes every change. It is there even when nothing may write, and is then opened only for jobs that were left open.
 	engine *action.Engine
 	// scratch is the demo's temporary storage folder, if it has one.
 	scratch string

@@ -161,6 +161,26 @@ func TestAKilledExporterLeavesItsSocketAndJournalUsable(t *testing.T) {
 	}
 }
 
+func TestAnOpenJobIsTakenUpWithTheAPIOff(t *testing.T) {
+	dir := t.TempDir()
+	storage := "--storage.path=" + filepath.Join(dir, "storage")
+	first := launch(t, configFlag(dir, token), onLoopback, storage)
+	job := must(first.client(token).SetQoS(t.Context(), "sim0", longCable, api.Options{ConfirmWithin: time.Hour}))
+	beside := launch(t, storage)
+	beside.await("level=error .*Cannot take up.*" + job.ID + ".*another exporter uses")
+	if status, _ := beside.onMetricsListener(http.MethodGet, "/metrics"); status != http.StatusOK {
+		t.Errorf("without the journal a scrape gets %d", status)
+	}
+	first.stop(os.Kill)
+
+	second := launch(t, storage)
+	second.await("Job rolled back.*" + job.ID)
+	second.stop(syscall.SIGTERM)
+	// With nothing open, the folder is left to an exporter that may write.
+	launch(t, storage).onMetricsListener(http.MethodGet, "/metrics")
+	must(launch(t, configFlag(dir, token), onLoopback, storage).client(token).Jobs(t.Context()))
+}
+
 func TestTheClientKeepsItsTokenOffTheNetwork(t *testing.T) {
 	for address, works := range map[string]bool{"192.0.2.1:10556": false, "https://192.0.2.1:10556": true, "[::1]:10556": true, "ftp://localhost": false} {
 		if _, err := client.New(address, token, nil); works != (err == nil) {
