@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"slices"
@@ -97,22 +96,34 @@ func (b *bench) everything() string {
 	return state.String()
 }
 
+// scopes is the contract, written apart from the router. The job in the test is one of QoS.
+var scopes = map[string]config.Scope{
+	"GET /openapi.json": "", "GET /devices": "read", "GET /jobs": "read", "GET /jobs/{id}": "read", "GET /images": "read",
+	"GET /devices/{device}/link": "read", "GET /devices/{device}/qos": "read", "GET /devices/{device}/ecn": "read",
+	"GET /devices/{device}/mlxconfig": "read", "GET /devices/{device}/firmware": "read",
+	"PATCH /devices/{device}/qos": "qos", "PATCH /devices/{device}/ecn": "qos", "PATCH /devices/{device}/link": "link",
+	"PATCH /devices/{device}/mlxconfig": "mlxconfig", "POST /devices/{device}/reset": "reset",
+	"PUT /images/{name}": "firmware", "DELETE /images/{name}": "firmware", "POST /devices/{device}/firmware": "firmware",
+	"GET /devices/{device}/registers/{name}": "register", "PATCH /devices/{device}/registers/{name}": "register",
+	"POST /jobs/{id}/confirm": "qos", "POST /jobs/{id}/rollback": "qos",
+}
+
 func TestEveryRouteNeedsItsScope(t *testing.T) {
 	b := newBench(t)
 	job := answerOf[api.Job](b, 202, "PATCH", "/devices/sim0/qos?confirm_within=1h", `{"cable_length": 30}`)
 	before := b.everything()
+	if len(b.table) != len(scopes) {
+		t.Errorf("the router has %d routes, and the contract %d", len(b.table), len(scopes))
+	}
 	for _, route := range b.table {
 		path := strings.NewReplacer("{device}", "sim0", "{id}", job.ID, "{name}", "MTMP").Replace(route.path)
-		scope := route.scope
-		if scope == "" && strings.HasPrefix(route.path, "/jobs/{id}/") {
-			scope = config.ScopeQoS
+		scope, listed := scopes[route.method+" "+route.path]
+		if !listed {
+			t.Errorf("%s %s is not in the contract", route.method, route.path)
 		}
 		want := map[string]int{"": 401, "secret-of-nobody": 401, "secret-without-" + string(scope): 403}
 		if route.path == "/openapi.json" {
 			delete(want, "secret-without-")
-		}
-		if scope == config.ScopeRead && route.method != http.MethodGet {
-			t.Errorf("%s %s writes with the scope read", route.method, route.path)
 		}
 		for token, status := range want {
 			if got := b.as(token, route.method, path, `{}`); got.Code != status || got.Header().Get("Content-Type") != api.ProblemMediaType {
