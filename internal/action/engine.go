@@ -225,7 +225,7 @@ func (e *Engine) evict() {
 		for i := 0; len(e.jobs) > maxJobs && i < len(e.jobs)-maxJobs/10; i++ {
 			job := e.jobs[i].record.Job
 			held := e.holders[job.Card] != nil && e.holders[job.Card].job == job.ID
-			if held || job.State.Open() || time.Now().Before(job.OverrideUntil) || keepChanges && len(job.Changes) > 0 {
+			if held || job.State.Open() || e.longestOverride(job) || keepChanges && len(job.Changes) > 0 {
 				continue
 			}
 			gone, e.jobs = append(gone, job.ID), slices.Delete(e.jobs, i, i+1)
@@ -238,6 +238,15 @@ func (e *Engine) evict() {
 			level.Warn(e.inventory.Logger).Log("msg", "Cannot remove an old job", "job", id, "err", err)
 		}
 	}
+}
+
+// longestOverride says whether a job's override is in force, and no other of its port and kind outlasts it.
+// Only that one has to stay, or a caller that keeps renewing one would fill the disk. The caller holds mu.
+func (e *Engine) longestOverride(job api.Job) bool {
+	return time.Now().Before(job.OverrideUntil) && !slices.ContainsFunc(e.jobs, func(other *entry) bool {
+		o := &other.record.Job
+		return o.PCI == job.PCI && o.Device == job.Device && o.Kind == job.Kind && other.record.Boot == e.boot && o.OverrideUntil.After(job.OverrideUntil)
+	})
 }
 
 func (e *Engine) records() []record {

@@ -228,6 +228,20 @@ func TestTheJournalIsBounded(t *testing.T) {
 	})
 }
 
+func TestRenewedOverridesDoNotFillTheJournal(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		longest := r.setQoS(longCable, Caller{Options: api.Options{OverrideFor: maxOverrideFor}}, api.Succeeded)
+		for i := range maxJobs + 10 {
+			renewed := longest
+			renewed.ID, renewed.OverrideUntil = fmt.Sprint(i), time.Now().Add(time.Hour)
+			r.publish(record{Job: renewed, Boot: r.boot})
+		}
+		r.setQoS(longCable, careful, api.Succeeded)
+		same(t, "jobs", len(r.Jobs()), maxJobs)
+		r.requireState(longest.ID, api.Succeeded)
+	})
+}
+
 func TestTheFolder(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		job := r.setQoS(longCable, careful, api.Succeeded)
