@@ -72,13 +72,13 @@ func (p *ECNPoint) UnmarshalJSON(data []byte) error {
 	for name, raw := range fields {
 		if name == enabledKey {
 			if err := json.Unmarshal(raw, &p.Enabled); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
+				return Within(name, err)
 			}
 			continue
 		}
 		var value *uint32
 		if json.Unmarshal(raw, &value) != nil || value == nil {
-			return fmt.Errorf("%s: %.40s is not a whole number from 0 to %d", name, raw, uint32(math.MaxUint32))
+			return Invalid(name, "%.40s is not a whole number from 0 to %d", raw, uint32(math.MaxUint32))
 		}
 		if p.Parameters == nil {
 			p.Parameters = map[string]uint32{}

@@ -189,6 +189,8 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 		{qos, good + strings.Repeat(" ", maxBody), 413, "the body is over 1 MiB"},
 		{"PATCH /devices/sim0/ecn", `{"np": {"cnp_dscp": 64}}`, 422, "np.cnp_dscp: 64 is out of range"},
 		{"PATCH /devices/sim0/ecn", `{"np": {"../../mtu": 1}}`, 422, "np.../../mtu: unknown parameter"},
+		{"PATCH /devices/sim0/ecn", `{"np": {"cnp_dscp": -1}}`, 422, "np.cnp_dscp: -1 is not a whole number"},
+		{"PATCH /devices/sim0/ecn", `{"rp": {"enabled": [8]}}`, 422, "rp.enabled: 8 is not a priority"},
 		{"PATCH /devices/sim0/link", `{"speed": "100G"}`, 422, "speed: can be declared"},
 		{"PATCH /devices/eth9/qos", good, 404, `"eth9": no such port; the ports are: sim0, sim1`},
 		{"PATCH /devices/sim1/../sim0/qos", good, 400, `"/api/v1/devices/sim1/../sim0/qos" is not a plain path`},
