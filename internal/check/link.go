@@ -79,6 +79,8 @@ func flaps(s *subject) {
 		s.report(Fail, badCable, "the link is flapping: %.0f drops during the sample, %.0f in all", *during, *total)
 	case *during > 0:
 		s.report(Warn, badCable, "the link went down during the sample")
+	case above(s.Activity.Value.Named("link_error_recovery"), 0):
+		s.report(Warn, badCable, "the link had to train anew during the sample")
 	default:
 		s.otherwise(Pass, "no drop during the sample, %.0f before", *total)
 	}
@@ -110,9 +112,8 @@ func (s *subject) judgeMonitor(monitor nic.Monitor, f fault, what, unit string) 
 		if !limits.Excludes(value) {
 			status, level, limits = Warn, "warning", monitor.Warning
 		}
-		// On a link that is up, a dark lane is one that the link does not use.
 		switch {
-		case !limits.Excludes(value), unit == "dBm" && value <= nic.NoLight:
+		case !limits.Excludes(value), unit == "dBm" && isUnused(value, len(monitor.Values)):
 		case len(monitor.Values) > 1:
 			s.report(status, f, "%s is %.1f %s on lane %d, outside its %s limits of %.1f to %.1f", what, value, unit, lane, level, limits.Low, limits.High)
 		default:
@@ -121,6 +122,15 @@ func (s *subject) judgeMonitor(monitor nic.Monitor, f fault, what, unit string) 
 	}
 }
 
+// isUnused says that a lane of a link that is up is too dark to carry it. A dark lane often reads a few steps of 0.1 µW, not 0.
+func isUnused(dBm float64, lanes int) bool {
+	const oneMicrowatt = -30
+	return dBm <= nic.NoLight || lanes > 1 && dBm <= oneMicrowatt
+}
+
+// alertWindow is the seconds over which the alerts take the ratio after FEC.
+const alertWindow = 300
+
 // bitErrors takes the worse of two views. The tool's ratios are averages since the last clear,
 // which hide a new fault on an old link; the sample is too short to show a rare error.
 func bitErrors(s *subject) {
@@ -128,6 +138,11 @@ func bitErrors(s *subject) {
 		return
 	}
 	sample, phy := s.Activity.Value, s.Phy.Value
+	// A link that trains counts errors by the million. The check of flaps speaks for it.
+	if above(sample.LinkDowns(), 0) {
+		s.otherwise(Skipped, "the link went down during the sample")
+		return
+	}
 	sampled := func(kind nic.CounterKind) *float64 {
 		perSecond := sample.Rate(sample.Sum(activity.Select{Kind: kind}))
 		if perSecond == nil || s.Link.Value.Speed == nil {
@@ -146,9 +161,17 @@ func bitErrors(s *subject) {
 	case above(raw, s.limits.RawBitErrorRatioWarning):
 		s.report(Warn, badCable, ratio, "before", *raw, s.limits.RawBitErrorRatioWarning)
 	}
+	// At any speed up to 400G, one error in two seconds is a ratio above the limit.
+	// So the sample fails a link only with more errors than the limit allows in the alerts' window.
+	limit := s.limits.EffectiveBitErrorRatio
+	tooMany := above(uncorrected, limit*max(1, alertWindow/sample.Seconds))
 	switch {
-	case above(effective, s.limits.EffectiveBitErrorRatio):
-		s.report(Fail, badCable, ratio, "after", *effective, s.limits.EffectiveBitErrorRatio)
+	case above(phy.SymbolBER, limit):
+		s.report(Fail, badCable, "the symbol bit error ratio (BER) is %.1e; the limit is %.0e", *phy.SymbolBER, limit)
+	case phy.SymbolBER != nil && above(effective, limit):
+		s.report(Warn, badCable, ratio+"; InfiniBand's retransmission makes up for it", "after", *effective, limit)
+	case tooMany || above(phy.EffectiveBER, limit):
+		s.report(Fail, badCable, ratio, "after", *effective, limit)
 	case above(uncorrected, 0):
 		s.report(Warn, badCable, "bit errors got through FEC during the sample")
 	}
@@ -157,6 +180,9 @@ func bitErrors(s *subject) {
 	}
 	if damaged := sample.Sum(activity.Select{Kind: nic.PortErrors, Detail: "crc"}); above(damaged, 0) {
 		s.report(Warn, badCable, "%.0f packets arrived with a bad checksum during the sample", *damaged)
+	}
+	if damaged := sample.Named("port_rcv_errors"); s.LinkLayer == nic.InfiniBand && above(damaged, 0) {
+		s.report(Warn, badCable, "%.0f packets arrived damaged during the sample", *damaged)
 	}
 	switch {
 	case raw != nil:

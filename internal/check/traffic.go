@@ -27,9 +27,11 @@ func pause(s *subject) {
 		direction   nic.Direction
 		storm, verb string
 		fault       fault
+		inStorm     Status
 	}{
-		{nic.TX, "the source of a pause storm", "sends", slowHost},
-		{nic.RX, "held up by a pause storm", "receives", busyFabric},
+		{nic.TX, "the source of a pause storm", "sends", slowHost, Fail},
+		// One storm pauses every host that sends to its source. To fail them all would drain the cluster.
+		{nic.RX, "held up by a pause storm", "receives", busyFabric, Warn},
 	} {
 		priority, seconds := sample.MostPaused(side.direction)
 		share := sample.Rate(seconds)
@@ -41,7 +43,7 @@ func pause(s *subject) {
 			what += fmt.Sprintf(", and its PCIe writes stall %.0f%% of the time", 100**stall)
 		}
 		if *share > s.limits.PauseStormRatio {
-			s.report(Fail, side.fault, "%s: it %s", side.storm, what)
+			s.report(side.inStorm, side.fault, "%s: it %s", side.storm, what)
 		} else {
 			s.report(Warn, side.fault, "it %s", what)
 		}
@@ -118,6 +120,14 @@ func drops(s *subject) {
 			f = fault{Fabric, "The switch does not stop in time. Check its PFC, and this port's cable length and buffers.", "mlnxctl qos {port}"}
 		}
 		s.report(Warn, f, "%.0f packets dropped on lossless priority %d during the sample (%s)", discards.Value, priority, discards.Name)
+	}
+	// Old drivers do not count discards by priority, and a port without PFC has no lossless one.
+	full := sample.Rate(sample.Sum(activity.Select{Kind: nic.Drops, Detail: "port_buffer"}))
+	if len(s.verdicts) == 0 && above(full, s.limits.OutOfBufferPerSecond) {
+		s.report(Warn, slowHost, "%.0f packets a second are dropped since the port's buffer is full (rx_discards_phy)", *full)
+	}
+	if discards := sample.Named("port_xmit_discards"); s.LinkLayer == nic.InfiniBand && s.up() && above(discards, 0) {
+		s.report(Warn, busyFabric, "%.0f packets could not be sent during the sample (port_xmit_discards)", *discards)
 	}
 	if sample.Port().Drops == nil {
 		s.otherwise(Skipped, "the port has no drop counters")
