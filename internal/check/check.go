@@ -214,7 +214,7 @@ type fault struct {
 }
 
 func (s *subject) report(status Status, f fault, format string, args ...any) {
-	command := strings.NewReplacer("{port}", s.Name(), "{pci}", s.PCI).Replace(f.command)
+	command := strings.NewReplacer("{port}", shellWord(s.Name()), "{pci}", shellWord(s.PCI)).Replace(f.command)
 	s.verdicts = append(s.verdicts, Verdict{status, fmt.Sprintf(format, args...), f.cause, f.advice, command})
 }
 

@@ -185,6 +185,8 @@ func TestPeers(t *testing.T) {
 		"three against three":   {3, 3, lossy, nil},
 		"another board":         {1, 3, all(lossy, func(f *Facts) { f.PSID = "other" }), nil},
 		"another speed":         {1, 3, all(lossy, func(f *Facts) { f.Link.Value.Speed = new(25 * nic.Gbps) }), nil},
+		"another DSCP map":      {1, 3, func(f *Facts) { f.QoS.Value.DSCP[8] = 0 }, []string{"mlnxctl qos set odd0 --dscp=8:1"}},
+		"no DSCP map":           {1, 3, func(f *Facts) { f.QoS.Value.Trust, f.QoS.Value.DSCP = nic.TrustPCP, nil }, []string{"mlnxctl qos set odd0 --trust=dscp"}},
 		"declared to be so":     {1, 3, all(lossy, declare(nic.Comparison{Setting: "qos.pfc", From: "none", To: "none"})), nil},
 		"declared to be others": {1, 0, declare(nic.Comparison{Setting: "link.mtu", To: "9000", Match: nic.Differs}, nic.Comparison{Setting: "mlxconfig.NUM_OF_VFS", To: "8", Match: nic.Differs}), []string{"mlnxctl link set odd0 --mtu=9000", "mlnxctl config set odd0 NUM_OF_VFS=8"}},
 	} {
@@ -210,4 +212,56 @@ func TestPeers(t *testing.T) {
 
 func declare(comparisons ...nic.Comparison) func(*Facts) {
 	return func(f *Facts) { f.Drift = Reading[[]nic.Comparison]{Value: comparisons} }
+}
+
+func differs(setting, to string) nic.Comparison {
+	return nic.Comparison{Setting: setting, To: to, Match: nic.Differs}
+}
+
+func TestCommandsMendWhatTheyAreGivenFor(t *testing.T) {
+	lossyRoCE := all(count("port_xmit_data", 1e9), count("tx_prio0_bytes", 4e9), count("tx_prio3_bytes", 0))
+	switchHas4 := func(f *Facts) {
+		f.Neighbor = Reading[nic.Neighbor]{Value: nic.Neighbor{PFC: new(nic.Priorities(1 << 4))}}
+	}
+	for name, c := range map[string]struct {
+		change func(*Facts)
+		check  string
+		want   []string
+	}{
+		"declared up, and no cable": {all(down, declare(differs("link.up", "true"))), "desired", []string{"mlnxctl link eth0"}},
+		"declared up, and off":      {all(down, off, declare(differs("link.up", "true"))), "desired", []string{"mlnxctl link set eth0 --up"}},
+		"no speed, since it is off": {all(down, off, declare(differs("link.speed", "100G"))), "desired", []string{"mlnxctl link set eth0 --up"}},
+		"slow, and another MTU": {
+			declare(differs("link.speed", "400G"), differs("link.mtu", "9000")), "desired", []string{"mlnxctl link set eth0 --mtu=9000", "mlnxctl link eth0"},
+		},
+		"old firmware": {declare(differs("firmware.version", "22.41.1000")), "desired", []string{"mlnxctl firmware burn eth0 IMAGE"}},
+		"firmware that is in flash": {
+			all(declare(differs("firmware.version", "22.41.1000")), func(f *Facts) { f.Firmware.Value.StoredVersion = "22.41.1000" }),
+			"desired", []string{"mlnxctl reset eth0"},
+		},
+		"one parameter is in flash": {
+			all(declare(differs("mlxconfig.NUM_OF_VFS", "8"), differs("mlxconfig.LINK_TYPE_P1", "ETH(2)")),
+				func(f *Facts) { f.Mlxconfig.Value = nic.Mlxconfig{"NUM_OF_VFS": {Current: "0", NextBoot: "8"}} }),
+			"desired", []string{"mlnxctl config set eth0 'LINK_TYPE_P1=ETH(2)'", "mlnxctl reset eth0"},
+		},
+		"a name that is no word":     {all(chip(100), func(f *Facts) { f.Interface = "a'$(b)" }), "temperature", []string{`mlnxctl link 'a'\''$(b)'`}},
+		"lossy RoCE without a ToS":   {lossyRoCE, "qos", []string{"mlnxctl qos set eth0 --tos=104"}},
+		"lossy RoCE with a good ToS": {all(lossyRoCE, func(f *Facts) { f.RDMA.Value.ToS = new(106) }), "qos", []string{"mlnxctl top eth0"}},
+		"the port's PFC moved":       {all(switchHas4, declare(differs("qos.pfc", "4"))), "switch", []string{"mlnxctl qos set eth0 --pfc=4"}},
+		"something else moved":       {all(switchHas4, declare(differs("qos.cable_length", "30"))), "switch", []string{"mlnxctl switch-config eth0"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			port := healthy("eth0")
+			c.change(port)
+			var commands []string
+			for _, r := range Run(Machine{Ports: []*Facts{port}}, mixin.DefaultLimits()) {
+				if r.Check == c.check {
+					commands = append(commands, r.Command)
+				}
+			}
+			if diff := cmp.Diff(c.want, commands); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
 }

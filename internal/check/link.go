@@ -11,6 +11,8 @@ import (
 
 var badCable = fault{Cable, "Reseat and clean both ends, then replace the cable or the modules.", "mlnxctl link {port}"}
 
+var portOff = fault{Host, "Somebody set the port down, or nothing set it up after the boot.", "mlnxctl link set {port} --up"}
+
 func link(s *subject) {
 	link := s.Link.Value
 	// The state comes from sysfs, and stands even where the call for the speed fails.
@@ -45,8 +47,7 @@ func (s *subject) judgeDown() {
 		if !s.Required {
 			status = Warn
 		}
-		s.report(status, fault{Host, "Somebody set the port down, or nothing set it up after the boot.", "mlnxctl link set {port} --up"},
-			"the port is switched off")
+		s.report(status, portOff, "the port is switched off")
 	case adminUp != nil && !*adminUp:
 		s.otherwise(Skipped, "not in use: switched off, and never had a link")
 	case expected || s.Module.OK():

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ func setCommand(section string, differences []nic.Comparison) string {
 		}
 		switch dscp, isDSCP := strings.CutPrefix(d.Setting, "dscp."); {
 		case section == "ecn", section == "config":
-			words = append(words, d.Setting+"="+d.To)
+			words = append(words, shellWord(d.Setting+"="+d.To))
 		case isDSCP:
 			words = append(words, "--dscp="+dscp+":"+d.To)
 		case d.Setting == "up":
@@ -37,6 +38,16 @@ func setCommand(section string, differences []nic.Comparison) string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w.,:=-]*$`)
+
+// shellWord quotes what a shell would take for more than a word, such as ETH(2) or a name from a snapshot.
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 func differing(comparisons []nic.Comparison) []nic.Comparison {
@@ -69,7 +80,13 @@ func (s *subject) declared(section string) (comparisons []nic.Comparison) {
 var peerDiffs = map[string]func(model, port *Facts) []nic.Comparison{
 	"qos": func(model, port *Facts) []nic.Comparison {
 		q := model.QoS.Value
-		return nic.QoS{Trust: q.Trust, PFC: q.PFC, PrioTC: q.PrioTC, TSA: q.TSA, TCBandwidth: q.TCBandwidth}.Diff(port.QoS.Value.QoS)
+		wanted := nic.QoS{Trust: q.Trust, PFC: q.PFC, PrioTC: q.PrioTC, TSA: q.TSA, TCBandwidth: q.TCBandwidth, DSCP: maps.Clone(q.DSCP)}
+		// A port that lacks an entry gets the default one when it comes to trust DSCP.
+		maps.DeleteFunc(wanted.DSCP, func(dscp, priority int) bool {
+			_, listed := port.QoS.Value.DSCP[dscp]
+			return !listed && priority == nic.DefaultPriority(dscp)
+		})
+		return wanted.Diff(port.QoS.Value.QoS)
 	},
 	"ecn": func(model, port *Facts) []nic.Comparison { return model.ECN.Value.Diff(port.ECN.Value) },
 }
@@ -136,9 +153,12 @@ func (s *subject) judgeLossless(q nic.QoS) {
 	} else if q.Trust == nic.TrustDSCP && len(q.DSCP) == nic.NumDSCP {
 		s.report(Warn, marking, "no DSCP maps to a lossless priority")
 	}
-	// 0 is also what a default that nobody set reads, and most applications bring their own.
-	if tos := s.RDMA.Value.ToS; tos != nil && *tos != 0 {
-		if priority, known := q.DSCP[*tos>>2]; known && !q.PFC.Has(priority) {
+	if tos := s.RDMA.Value.ToS; tos != nil {
+		switch priority, known := q.DSCP[*tos>>2]; {
+		case known && q.PFC.Has(priority):
+			marking = fault{Host, "The port's default ToS is right, so an application brings its own. Give it a DSCP that maps to a lossless priority.", watch}
+		// 0 is also what a default that nobody set reads, and most applications bring their own.
+		case known && *tos != 0:
 			s.report(Warn, marking, "the default ToS %d puts RoCE on priority %d, which has no PFC", *tos, priority)
 		}
 	}
@@ -199,23 +219,57 @@ func ecn(s *subject) {
 	s.otherwise(Pass, "this driver has no switch for each priority")
 }
 
+const notAsDeclared = "The port is not as the config file declares it."
+
+// specialCure gives the cure of a difference that "mlnxctl SECTION set" would leave as it is.
+func (s *subject) specialCure(section string, d nic.Comparison) (_ fault, special bool) {
+	switchedOff := s.Link.Value.AdminUp != nil && !*s.Link.Value.AdminUp
+	switch {
+	case section == "firmware" && nic.CompareVersions(s.Firmware.Value.StoredVersion, d.To) == 0,
+		section == "mlxconfig" && s.inFlash(d):
+		return pendingReset, true
+	case section == "firmware":
+		return fault{Host, notAsDeclared, "mlnxctl firmware burn {port} IMAGE"}, true
+	case section == "link" && d.Setting == "speed" && switchedOff:
+		return portOff, true
+	case section == "link" && (d.Setting == "speed" || d.Setting == "up" && d.To == "true" && !switchedOff):
+		return badCable, true
+	}
+	return fault{}, false
+}
+
+// inFlash says that an mlxconfig parameter has its wanted value for the next boot.
+func (s *subject) inFlash(d nic.Comparison) bool {
+	for name, parameter := range s.Mlxconfig.Value {
+		if strings.EqualFold(name, d.Setting) {
+			return parameter.NextBoot.Matches(nic.ConfigValue(d.To))
+		}
+	}
+	return false
+}
+
 func desired(s *subject) {
 	if !has(s, s.Drift) {
 		return
 	}
 	for _, section := range []string{"link", "qos", "ecn", "mlxconfig", "firmware"} {
-		differences := differing(s.declared(section))
-		if len(differences) == 0 {
-			continue
+		// The differences that no setting mends get a finding of their own.
+		var settable, others []nic.Comparison
+		var cure fault
+		for _, d := range differing(s.declared(section)) {
+			if f, special := s.specialCure(section, d); special {
+				others, cure = append(others, d), f
+			} else {
+				settable = append(settable, d)
+			}
 		}
-		f := fault{Host, "The port is not as the config file declares it.", setCommand(strings.TrimPrefix(section, "mlx"), differences)}
-		switch {
-		case section == "firmware":
-			f.command = "mlnxctl firmware burn {port} IMAGE"
-		case section == "link" && slices.ContainsFunc(differences, func(c nic.Comparison) bool { return c.Setting == "speed" }):
-			f = badCable
+		const drift = "%s drift from the desired state: %s"
+		if len(settable) > 0 {
+			s.report(Warn, fault{Host, notAsDeclared, setCommand(strings.TrimPrefix(section, "mlx"), settable)}, drift, section, describe(settable))
 		}
-		s.report(Warn, f, "%s drift from the desired state: %s", section, describe(differences))
+		if len(others) > 0 {
+			s.report(Warn, cure, drift, section, describe(others))
+		}
 	}
 	known := len(slices.DeleteFunc(slices.Clone(s.Drift.Value), func(c nic.Comparison) bool { return c.Match == nic.Unknown }))
 	switch unknown := len(s.Drift.Value) - known; {
@@ -228,23 +282,31 @@ func desired(s *subject) {
 	}
 }
 
+// advertised has the port's settings behind each thing that a switch advertises.
+var advertised = map[string][]string{"pfc": {"pfc"}, "ets": {"prio_tc", "tsa", "tc_bandwidth"}, "application": {"trust", "dscp"}}
+
 func switchAgreement(s *subject) {
 	if !s.inUse() || !has(s, s.Neighbor) || !has(s, s.QoS) {
 		return
 	}
 	neighbor := s.Neighbor.Value
 	agreements := neighbor.Compare(s.QoS.Value.QoS)
-	f := fault{Fabric, "Traffic is lossless only where both ends agree. Change the switch's port, or this one if the switch is right.",
-		"mlnxctl switch-config {port}"}
-	// Where the port differs from its peers or its desired state too, it is the port that moved.
 	moved, _ := s.outlier("qos")
-	if moved = append(moved, differing(s.declared("qos"))...); len(moved) > 0 {
-		f = fault{Host, "Restore the port's QoS settings.", setCommand("qos", moved)}
-	}
+	moved = append(moved, differing(s.declared("qos"))...)
 	for _, a := range agreements {
-		if a.Mismatch {
-			s.report(Warn, f, "%s mismatch with the switch %s %s: the port has %s, the switch %s", a.Setting, neighbor.Switch, neighbor.Port, a.Port, a.Switch)
+		if !a.Mismatch {
+			continue
 		}
+		f := fault{Fabric, "Traffic is lossless only where both ends agree. Change the switch's port, or this one if the switch is right.",
+			"mlnxctl switch-config {port}"}
+		// Where the port differs in this from its peers or its desired state too, it is the port that moved.
+		if slices.ContainsFunc(moved, func(c nic.Comparison) bool {
+			setting, _, _ := strings.Cut(c.Setting, ".")
+			return slices.Contains(advertised[a.Setting], setting)
+		}) {
+			f = fault{Host, "Restore the port's QoS settings.", setCommand("qos", moved)}
+		}
+		s.report(Warn, f, "%s mismatch with the switch %s %s: the port has %s, the switch %s", a.Setting, neighbor.Switch, neighbor.Port, a.Port, a.Switch)
 	}
 	if len(agreements) == 0 {
 		s.otherwise(Skipped, "the switch advertises no DCBX settings")

@@ -69,7 +69,7 @@ func Caveats(qos nic.QoS) (caveats []string) {
 	}
 	var moved []string
 	for _, dscp := range slices.Sorted(maps.Keys(qos.DSCP)) {
-		if priority := qos.DSCP[dscp]; priority != dscp>>3 {
+		if priority := qos.DSCP[dscp]; priority != nic.DefaultPriority(dscp) {
 			moved = append(moved, fmt.Sprintf("DSCP %d to priority %d", dscp, priority))
 		}
 	}
