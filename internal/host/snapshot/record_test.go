@@ -82,7 +82,10 @@ func TestRedact(t *testing.T) {
 		"proc/sys/kernel/hostname":    "gpu-node-17\n",
 		"pci/a/flint.txt":             "Base GUID:   043f7203002f4b70   8\nOrig Base MAC:   043f722f4b70   8\nPSID:  MT_0000000013\n",
 		"pci/a/mlxlink.json":          `{"Vendor Serial Number" : "CABLE-777", "Vendor Name": "ACME"}`,
-		"pci/a/devlink-info.hex":      inHex("\x01MT2231X042\x00"),
+		"pci/a/devlink-info.hex":      inHex("\x33\x01\x00\x00\x0f\x00\x92\x00MT2231X042\x00\x00"),
+		"pci/b/devlink-info.hex":      inHex("\x33\x01\x00\x00\x0c\x00\x92\x00NO-VPD1\x00\x0c\x00\x63\x00NO-VPD2\x00\x0e\x00\x62\x00mlx5_core\x00\x00\x00"),
+		"pci/b/mlxlink.json":          "Vendor Name            : ACME\nVendor Serial Number   : CABLE-999 \n",
+		"sys/ib/tc/1/traffic_class":   "Global tclass=106\nsrc_ip=198.18.0.1,dst_ip=198.18.0.2,tclass=16\n",
 		"netdev/eth0/module-1.hex":    inHex("ACME    CABLE-777       "),
 		"netdev/eth1/module-1.hex":    inHex("ACME    CABLE-888       "), "netdev/eth1/module-2.hex.error": "EIO",
 		"rdma/devices.hex": inHex("\x0c\x00\x06\x00\x70\x4b\x2f\x00\x03\x72\x3f\x04"),
@@ -117,7 +120,7 @@ func TestRedact(t *testing.T) {
 	for name, text := range got {
 		for _, secret := range []string{
 			"043f", "2f4b70", mac, "\x70\x4b\x2f", "c612", "\xc6\x12", "2001:", "MT2231X042", "UUID-98765", "left-over",
-			"gpu-node-17", "CABLE-", "leaf-7", "SWITCHSERIAL",
+			"gpu-node-17", "CABLE-", "leaf-7", "SWITCHSERIAL", "NO-VPD", "198.18.",
 		} {
 			// Four hex digits of a stand-in can match by chance, but not in their old place.
 			if at := strings.Index(name+text, secret); at >= 0 && (len(secret) > 5 || at == strings.Index(name+files[name], secret)) {
@@ -129,16 +132,18 @@ func TestRedact(t *testing.T) {
 	rawGUID, err := hex.DecodeString(strings.ReplaceAll(guid, ":", ""))
 	must(t, err)
 	slices.Reverse(rawGUID)
-	cardSerial, cableSerial := got["pci/a/devlink-info.hex"][1:11], got["netdev/eth0/module-1.hex"][8:17]
+	cardSerial, cableSerial := got["pci/a/devlink-info.hex"][8:18], got["netdev/eth0/module-1.hex"][8:17]
 	for name, wanted := range map[string][]string{
-		gids + "0":             {"fe80:0000:0000:0000:" + guid},
-		gids + "1":             {"0000:0000:0000:0000:0000:ffff:0a"},
-		gids + "3":             {files[gids+"3"]},
-		"pci/a/flint.txt":      {strings.ReplaceAll(guid, ":", ""), "MT_0000000013"},
-		"rdma/devices.hex":     {string(rawGUID)},
-		"sys/vpd":              {"PN\x04MCX6SN\x0a" + cardSerial},
-		"pci/a/mlxlink.json":   {`"` + cableSerial + `"`, "ACME"},
-		"netdev/eth0/lldp.hex": {"Ethernet1/1", pfc},
+		gids + "0":                  {"fe80:0000:0000:0000:" + guid},
+		gids + "1":                  {"0000:0000:0000:0000:0000:ffff:0a"},
+		gids + "3":                  {files[gids+"3"]},
+		"pci/a/flint.txt":           {strings.ReplaceAll(guid, ":", ""), "MT_0000000013"},
+		"pci/b/devlink-info.hex":    {"mlx5_core"},
+		"sys/ib/tc/1/traffic_class": {"Global tclass=106\n"},
+		"rdma/devices.hex":          {string(rawGUID)},
+		"sys/vpd":                   {"PN\x04MCX6SN\x0a" + cardSerial},
+		"pci/a/mlxlink.json":        {`"` + cableSerial + `"`, "ACME"},
+		"netdev/eth0/lldp.hex":      {"Ethernet1/1", pfc},
 	} {
 		for _, want := range wanted {
 			if !strings.Contains(got[name], want) {

@@ -120,6 +120,8 @@ var (
 	colonMAC = regexp.MustCompile(`\b((?:[0-9a-fA-F]{2}:){5,19}[0-9a-fA-F]{2})\b`)
 	// mlxlink has a module's serial number and, with some cables, that of the far end.
 	mlxlinkSerial = regexp.MustCompile(`(?i)"[^"\n]*serial n[^"\n]*"\s*:\s*"([^"\\\n]*)"`)
+	plainSerial   = regexp.MustCompile(`(?im)^[^":\n]*serial n[^":\n]*:(.*)$`)
+	globalClass   = regexp.MustCompile(`(?m)^Global tclass=-?\d+$\n?`)
 	// udev can name an interface after its MAC, and an RDMA device after its GUID.
 	addressInName = regexp.MustCompile(`(?:enx|wlx|rocex|ibx|iwx)([0-9a-f]{16}|[0-9a-f]{12})`)
 )
@@ -142,12 +144,18 @@ func (d *redactor) byFormat(name string, data []byte) []byte {
 		return d.vpd(data)
 	case base == lldpFile:
 		return inAnswers(data, d.lldp)
+	case base == "devlink-info.hex":
+		return inAnswers(data, d.devlinkInfo)
+	case base == "traffic_class":
+		// MLNX_OFED lists rules by IP address after the port's own class, which is all that is read.
+		return globalClass.Find(data)
 	case name == "rdma/devices.hex":
 		return inAnswers(data, d.rdmaDevice)
 	case strings.HasPrefix(name, "pci/") && path.Ext(base) != ".hex":
 		inMatches(flintUID, data, d.scrambleHex)
 		inMatches(colonMAC, data, d.scrambleHex)
 		inMatches(mlxlinkSerial, data, d.scrambleText)
+		inMatches(plainSerial, data, d.scrambleText)
 	}
 	return data
 }

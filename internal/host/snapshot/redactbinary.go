@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vishvananda/netlink/nl"
+	"golang.org/x/sys/unix"
 )
 
 // vpd keeps a card's name, part number and revision. The vendor's keywords go with the serial: V3 is a UUID, and VU repeats SN.
@@ -33,6 +34,20 @@ func (d *redactor) vpd(data []byte) []byte {
 		start = end
 	}
 	return append(data[:start], endTag)
+}
+
+// devlinkInfo replaces the serial numbers that newer kernels give to any user, who cannot read the VPD that has them too.
+func (d *redactor) devlinkInfo(answer []byte) []byte {
+	attributes, err := nl.ParseRouteAttr(answer[min(nl.SizeofGenlmsg, len(answer)):])
+	if err != nil {
+		return nil
+	}
+	for _, attribute := range attributes {
+		if kind := attribute.Attr.Type; kind == unix.DEVLINK_ATTR_INFO_SERIAL_NUMBER || kind == unix.DEVLINK_ATTR_INFO_BOARD_SERIAL_NUMBER {
+			d.scrambleText(attribute.Value)
+		}
+	}
+	return answer
 }
 
 // rdmaDevice replaces the GUIDs in one answer of the RDMA device list, which has other vendors' devices too.
