@@ -115,6 +115,35 @@ func (a *unpacker) entry(header *tar.Header) (*entry, error) {
 	return nil, nil
 }
 
+// weigh counts the recorded answers as the readers see them. Links could give one large file to each of a thousand ports.
+func (e *entry) weigh(limit bounds) error {
+	var visit func(name string, depth int) bool
+	visit = func(name string, depth int) (fits bool) {
+		if limit.entries--; limit.entries < 0 {
+			return false
+		}
+		path, _, err := resolve(e.stat, name, true)
+		if err != nil {
+			return true
+		}
+		found := e.find(path)
+		limit.contents -= int64(len(found.data))
+		for child := range found.children {
+			if depth > 0 && !visit(path+"/"+child, depth-1) {
+				return false
+			}
+		}
+		return limit.contents >= 0
+	}
+	// Each has a folder for each device, and in that a file for each answer.
+	for _, folder := range []string{"netdev", "pci", "rdma"} {
+		if !visit(folder, 2) {
+			return errTooBig
+		}
+	}
+	return nil
+}
+
 // writeArchive writes a .tar.gz with everything in one folder, so that unpacking it makes no mess.
 func writeArchive(w io.Writer, top *entry, folderName string, taken time.Time) error {
 	zipped := gzip.NewWriter(w)

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -119,6 +120,44 @@ func TestEachBound(t *testing.T) {
 		if _, err := readArchive(bytes.NewReader(c.archive), small); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
+	}
+}
+
+func TestLinksDoNotMultiplyAnArchive(t *testing.T) {
+	link := func(kind byte, name, target string) tar.Header {
+		return tar.Header{Name: name, Typeflag: kind, Linkname: target}
+	}
+	for name, c := range map[string]struct {
+		link tar.Header
+		want error
+	}{
+		"a link to itself":   {link(tar.TypeSymlink, "netdev/b", "b"), nil},
+		"a hard link":        {link(tar.TypeLink, "netdev/b/stats", "netdev/a/stats"), errTooBig},
+		"a link to a file":   {link(tar.TypeSymlink, "pci/b/flint.txt", "/netdev/a/stats"), errTooBig},
+		"a link to a folder": {link(tar.TypeSymlink, "netdev/b", "a"), errTooBig},
+	} {
+		small := bounds{stream: 1 << 20, contents: 1000, entries: 10}
+		top, err := readArchive(bytes.NewReader(packed(t, tar.Header{Name: "netdev/a/stats", Size: 600}, c.link)), small)
+		must(t, err)
+		if err := top.weigh(small); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", name, err, c.want)
+		}
+	}
+
+	headers := []tar.Header{{Name: "sys/big", Size: 1 << 20}}
+	for port := range 129 {
+		headers = append(headers, link(tar.TypeSymlink, fmt.Sprintf("netdev/eth%d/%s", port, statsFile), "/sys/big"))
+	}
+	path := filepath.Join(t.TempDir(), "snapshot")
+	must(t, os.WriteFile(path, packed(t, headers...), 0o644))
+	if _, err := Open(path); !errors.Is(err, errTooBig) {
+		t.Errorf("129 links to 1 MiB give %v", err)
+	}
+	must(t, os.WriteFile(path, packed(t, headers[0]), 0o644))
+	h, err := Open(path)
+	must(t, err)
+	if _, err := h.Sys.ReadFile("big"); !errors.Is(err, syscall.EFBIG) {
+		t.Errorf("1 MiB in sysfs gives %v", err)
 	}
 }
 

@@ -34,7 +34,10 @@ func (r reader) contents(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.store.contents(path)
+	if strings.HasPrefix(name, sysFolder+"/") {
+		return r.store.contents(path, maxAttributeSize)
+	}
+	return r.store.contents(path, maxFileSize)
 }
 
 // recordedFailure gives the error that stands for an entry, or nil.

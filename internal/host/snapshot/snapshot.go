@@ -69,6 +69,11 @@ func serve(s store) (host.Host, error) {
 	if err != nil {
 		return host.Host{}, err
 	}
+	if archive, ok := s.(*entry); ok {
+		if err := archive.weigh(archiveBounds); err != nil {
+			return host.Host{}, err
+		}
+	}
 	r := reader{s}
 	if err := r.checkVersion(); err != nil {
 		return host.Host{}, err

@@ -14,6 +14,9 @@ import (
 // maxFileSize is above the largest file that is recorded, /proc/interrupts on a big host.
 const maxFileSize = 64 << 20
 
+// maxAttributeSize is a page on arm64, the most that a file of sysfs holds. Any number of ports can share one through links.
+const maxAttributeSize = 64 << 10
+
 type kind int
 
 const (
@@ -26,7 +29,8 @@ const (
 type store interface {
 	// stat gives an entry's kind, and a link's target.
 	stat(path string) (kind, string, error)
-	contents(path string) ([]byte, error)
+	// contents gives EFBIG for a file above the limit.
+	contents(path string, limit int) ([]byte, error)
 	list(path string) ([]string, error)
 	sub(path string) store
 }
@@ -59,14 +63,14 @@ func (f folder) stat(path string) (kind, string, error) {
 }
 
 // contents and list open through os.Root, which holds even if the folder changes after resolve has looked.
-func (f folder) contents(path string) ([]byte, error) {
+func (f folder) contents(path string, limit int) ([]byte, error) {
 	file, err := os.OpenInRoot(string(f), path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if len(data) > maxFileSize {
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if len(data) > limit {
 		return nil, syscall.EFBIG
 	}
 	return data, err
@@ -148,7 +152,13 @@ func (e *entry) stat(path string) (kind, string, error) {
 	}
 }
 
-func (e *entry) contents(path string) ([]byte, error) { return slices.Clone(e.find(path).data), nil }
+func (e *entry) contents(path string, limit int) ([]byte, error) {
+	data := e.find(path).data
+	if len(data) > limit {
+		return nil, syscall.EFBIG
+	}
+	return slices.Clone(data), nil
+}
 
 func (e *entry) list(path string) ([]string, error) {
 	return slices.Collect(maps.Keys(e.find(path).children)), nil
