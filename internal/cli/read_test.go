@@ -139,6 +139,15 @@ func TestIRQOnTheWrongNode(t *testing.T) {
 	}
 }
 
+func TestIRQLeavesATakenCPUAlone(t *testing.T) {
+	line := handMade(t, map[string]string{
+		"FUNCTION/local_cpulist":        "2-3\n",
+		"proc/interrupts":               "CPU0\n41: 0 PCI-MSI mlx5_comp0@pci:0000:3b:00.0\n42: 0 PCI-MSI mlx5_comp1@pci:0000:3b:00.0\n",
+		"proc/irq/41/smp_affinity_list": "0", "proc/irq/42/smp_affinity_list": "2",
+	})
+	session{t: t}.run(line+"irq --script").expect(0, "echo 3 > /proc/irq/41/", "echo 2 > /proc/irq/42/")
+}
+
 func TestForeignTextCannotControlTheTerminal(t *testing.T) {
 	const codes = "\x1b]0;x\x07\x1b[2J\r\x08\u009b\u202e\x7f\x9b"
 	const inJSON = `\u001b]0;x\u0007\u001b[2J\r\u009b\u202e`

@@ -53,7 +53,16 @@ func ReadInterrupts(h host.Host, ports []nic.Port) ([]Interrupts, error) {
 			all[i].Queues = append(all[i].Queues, byPCI[port.PCI]...)
 		}
 		for q := range all[i].Queues {
-			all[i].Queues[q].place(h.Proc, all[i].LocalCPUs, load)
+			queue := &all[i].Queues[q]
+			if queue.read(h.Proc, all[i].LocalCPUs); queue.isPinned() {
+				load[queue.CPUs[0]]++
+			}
+		}
+	}
+	// The CPUs that are taken are known only now.
+	for _, port := range all {
+		for q := range port.Queues {
+			port.Queues[q].place(port.LocalCPUs, load)
 		}
 	}
 	return all, nil
@@ -87,20 +96,27 @@ func parseInterrupts(text string) map[string][]Queue {
 	return byPCI
 }
 
-// place reads a queue's CPUs and picks one to pin it to: the one it has, if that is local, else the least used local one.
-func (q *Queue) place(proc host.Files, local []int, load map[int]int) {
+func (q *Queue) read(proc host.Files, local []int) {
 	dir := fmt.Sprint("irq/", q.IRQ)
 	q.CPUs, q.EffectiveCPUs = readCPUs(proc, dir+"/smp_affinity_list"), readCPUs(proc, dir+"/effective_affinity_list")
-	if len(local) == 0 || len(q.CPUs) == 0 {
+	if len(local) > 0 && len(q.CPUs) > 0 {
+		q.Local = new(!slices.ContainsFunc(q.CPUs, func(cpu int) bool { return !slices.Contains(local, cpu) }))
+	}
+}
+
+func (q *Queue) isPinned() bool { return q.Local != nil && *q.Local && len(q.CPUs) == 1 }
+
+// place picks a CPU to pin a queue to: the one it has, if that is local, else the least used local one.
+func (q *Queue) place(local []int, load map[int]int) {
+	if q.Local == nil {
 		return
 	}
-	q.Local = new(!slices.ContainsFunc(q.CPUs, func(cpu int) bool { return !slices.Contains(local, cpu) }))
 	cpu := q.CPUs[0]
-	if !*q.Local || len(q.CPUs) > 1 {
+	if !q.isPinned() {
 		cpu = slices.MinFunc(local, func(a, b int) int { return load[a] - load[b] })
+		load[cpu]++
 	}
-	load[cpu]++
-	q.Pin = fmt.Sprintf("echo %d > /proc/%s/smp_affinity_list", cpu, dir)
+	q.Pin = fmt.Sprintf("echo %d > /proc/irq/%d/smp_affinity_list", cpu, q.IRQ)
 }
 
 // maxCPUs is the most that Linux can be built for.
