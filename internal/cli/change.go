@@ -32,13 +32,11 @@ func (p *program) onAPI(command *kingpin.CmdClause, handler func(context.Context
 type change struct {
 	*program
 	api.Options
-	yes bool
 }
 
 // newChange adds the flags that all writing commands share.
 func (p *program) newChange(command *kingpin.CmdClause) *change {
 	c := &change{program: p}
-	command.Flag("yes", "Do not ask.").Short('y').BoolVar(&c.yes)
 	command.Flag("dry-run", "Show the plan and change nothing.").Short('n').BoolVar(&c.DryRun)
 	command.Flag("allow-disruption", "With --yes: go ahead although the plan interrupts traffic.").BoolVar(&c.AllowDisruption)
 	return c

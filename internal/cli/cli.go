@@ -50,6 +50,7 @@ type program struct {
 	json    bool
 	timeout time.Duration
 	eye     bool
+	yes     bool
 	api     apiFlags
 }
 
@@ -102,6 +103,8 @@ func newProgram(env Environment) *program {
 	p.app = kingpin.New(Program, "Shows, checks and changes Mellanox and NVIDIA ConnectX NICs.")
 	p.app.Version(version.Print(Program)).UsageWriter(p.out).ErrorWriter(p.notes).HelpFlag.Short('h')
 	p.app.Flag("json", "Print JSON.").Short('j').BoolVar(&p.json)
+	// The vendor's tools take it before their command.
+	p.app.Flag("yes", "Do not ask before a change.").Short('y').BoolVar(&p.yes)
 	p.app.Flag("timeout", "How long a call into the driver may take.").Default("15s").SetValue(positive(&p.timeout))
 	p.machine = machine.AddFlags(p.app)
 	p.api.add(p.app)

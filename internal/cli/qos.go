@@ -18,11 +18,14 @@ type qosReport struct {
 	QoS *nic.PortQoS `json:"qos,omitempty"`
 }
 
+const interfaceHelp = "The device, as mlnx_qos takes it."
+
 func (p *program) addQoS() {
 	parent := p.app.Command("qos", "Show or change trust, PFC, ETS and buffers.")
 	command := parent.Command("show", "Show trust, PFC, the DSCP map, ETS and buffers.").Default()
 	p.addQoSSet(parent)
 	names := p.devices(command)
+	command.Flag("interface", interfaceHelp).Short('i').PlaceHolder("NAME").StringsVar(names)
 	p.on(command, func(ctx context.Context) error {
 		return show(ctx, p, *names, view[qosReport]{
 			request: survey.Request{Parts: survey.QoS},

@@ -189,7 +189,7 @@ var errNothingToSet = errors.New("no setting is given; try --help")
 func (p *program) addQoSSet(parent *kingpin.CmdClause) {
 	command := parent.Command("set", "Change a port's QoS. It takes mlnx_qos's spellings too. EIGHT is a value for each of 0 to 7, joined by commas.")
 	device := command.Arg("device", deviceHelp).HintAction(p.deviceHints).String()
-	byFlag := command.Flag("interface", "The device, as mlnx_qos takes it.").Short('i').PlaceHolder("NAME").String()
+	byFlag := command.Flag("interface", interfaceHelp).Short('i').PlaceHolder("NAME").String()
 	r := &qosRequest{QoS: nic.QoS{DSCP: map[int]int{}}, deleted: map[int]int{}}
 	r.addFlags(command)
 	change := p.newChange(command).confirmable(command).overridable(command)

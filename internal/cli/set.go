@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -147,17 +148,27 @@ func (a assignments) addLines(text string) error {
 func (p *program) addConfigSet(parent *kingpin.CmdClause) {
 	command := parent.Command("set", "Change settings in flash, for the card's next reset.")
 	device := p.device(command)
-	given := assignmentsArg(command, "Such as NUM_OF_VFS=8. For a file of them, use --file.")
-	file := command.Flag("file", "File of NAME=VALUE lines, or - for standard input.").Short('f').PlaceHolder("FILE").String()
+	given := assignments{}
+	files := command.Flag("file", "File of NAME=VALUE lines, or - for standard input.").Short('f').PlaceHolder("FILE").Strings()
+	command.Arg("NAME=VALUE", "Such as NUM_OF_VFS=8, or a file of them.").SetValue(repeated{func(word string) error {
+		if _, err := os.Stat(word); isStream(word) || err == nil && !strings.Contains(word, "=") {
+			*files = append(*files, word)
+			return nil
+		}
+		if !strings.Contains(word, "=") {
+			return fmt.Errorf("%.60q is not NAME=VALUE, nor a file", word)
+		}
+		return given.add(word)
+	}})
 	change := p.newChange(command).confirmable(command)
 	p.onAPI(command, func(ctx context.Context, c *client.Client) error {
-		if *file != "" {
-			text, err := p.readText(*file)
+		for _, file := range *files {
+			text, err := p.readText(file)
 			if err != nil {
 				return err
 			}
 			if err := given.addLines(text); err != nil {
-				return fmt.Errorf("%s: %w", nameOf(*file), err)
+				return fmt.Errorf("%s: %w", nameOf(file), err)
 			}
 		}
 		settings, err := given.mlxconfig()

@@ -102,12 +102,14 @@ func TestSettings(t *testing.T) {
 		{"qos set sim0 --cable_len 30 --stall-timeout 100 --tos 0x60", "qos sim0", "Cable length 30 m Stall timeout 100 ms RDMA-CM ToS 96"},
 		{"qos set sim0 --pfc none --pause-rx on --pause-tx=false", "qos sim0", "PFC none Global pause rx on, tx off"},
 		{"qos set sim0 --dscp2prio flush --dcbx fw", "qos sim0", "Trust pcp PFC none Global pause rx on, tx off DCBX firmware"},
+		{"qos set sim1 --cable_len 12", "qos -i sim1", "Cable length 12 m"},
+		{"config set sim1 " + writeFile(t, t.TempDir()+"/vfs.conf", "NUM_OF_VFS=6\n") + " SRIOV_EN=1", "config --changed sim1", "NUM_OF_VFS 0 0 6"},
 		{"ecn set sim1 np.cnp_dscp=46 rp.enabled=3,4 rpg_ai_rate=010", "ecn sim1", "rp.rpg_ai_rate 10 "},
 		{"link set sim1 --mtu 4200", "link sim1", "MTU 4200"},
 		{"link set sim1 --down", "link sim1", "State off"},
 		{"link set sim1 --up", "link sim1", "State up"},
 	} {
-		s.run(c.set+" --yes --allow-disruption").expect(0, "succeeded")
+		s.run("-y "+c.set+" --allow-disruption").expect(0, "succeeded")
 		s.run(c.read).expect(0, c.want)
 	}
 	for line, want := range map[string]string{
@@ -123,6 +125,7 @@ func TestSettings(t *testing.T) {
 		"ecn set sim2 cnp_dscp=64":                 "np.cnp_dscp",
 		"ecn set sim2 enabled=3":                   "write np.NAME or rp.NAME",
 		"ecn set sim2 cnp_dscp=1 np.cnp_dscp=2":    "given twice",
+		"config set sim2 lost.conf":                "is not NAME=VALUE, nor a file",
 		"link set sim2 --up --down":                "exclude each other",
 		"link set sim2 --mtu 1500 --demo":          "are for the reading commands",
 		"link set sim2 --mtu 1500 --token secret":  "unknown long flag '--token'",
