@@ -67,7 +67,7 @@ soak:
 # Rewrites the files that are made from the source. `make test` fails while one is stale.
 generate:
 	$(GO) run ./mixin/render
-	$(GO) test ./collector -run TestReference -update
+	$(GO) run ./collector/reference >docs/metrics.md
 
 clean:
 	rm -rf bin dist

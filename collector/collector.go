@@ -96,13 +96,14 @@ type Info struct {
 	Name, Summary string
 	// Default says that the collector is on unless it is switched off.
 	Default bool
+	Metrics []*metric.Desc
 }
 
 // List describes every collector.
 func List() []Info {
 	var list []Info
 	for _, def := range definitions() {
-		list = append(list, Info{def.name, def.summary, !def.off})
+		list = append(list, Info{def.name, def.summary, !def.off, def.metrics.Descs()})
 	}
 	return list
 }

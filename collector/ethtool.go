@@ -56,6 +56,16 @@ var ethtoolCollector = definition{
 	},
 }
 
+// DriverNames gives the ethtool counters that a metric comes from, if it does.
+func DriverNames(desc *metric.Desc) []string {
+	for kind, each := range counterMetrics {
+		if each == desc {
+			return nic.CounterNames(kind)
+		}
+	}
+	return nil
+}
+
 // fromStats makes a collector of ethtool counters. Their series are prepared only when a port's counter names change.
 func fromStats(metrics map[nic.CounterKind]*metric.Desc, slots func(*mlx5.Layout) []mlx5.Slot) collector {
 	return collector{port: func(port *inventory.Port) []metric.Source {

@@ -26,6 +26,9 @@ var (
 	devices           = commonMetrics.Add("devices", "Ports that the exporter reads.")
 )
 
+// Common lists the metrics that are there whichever collectors are on.
+func Common() []*metric.Desc { return commonMetrics.Descs() }
+
 // Set is the collectors that are on.
 type Set struct {
 	inventory  *inventory.Inventory

@@ -61,7 +61,11 @@ func TestScrapeReadsValuesOnceAndNamesNever(t *testing.T) {
 }
 
 func BenchmarkBareIoctls(b *testing.B) {
-	ports := rocePorts(b, channels)
+	b.Run("usual", func(b *testing.B) { bareIoctls(b, rocePorts(b, channels)) })
+	b.Run("4x-queues", func(b *testing.B) { bareIoctls(b, rocePorts(b, 4*channels)) })
+}
+
+func bareIoctls(b *testing.B, ports []guest.Port) {
 	ethtool := linux.New(linux.Paths{}).Ethtool
 	count, err := ethtool.StatCount(ports[0].Name)
 	guest.Must(b, err)
@@ -110,8 +114,7 @@ func BenchmarkExporter(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			ports := rocePorts(b, c.channels)
-			// The tools cannot open a stand-in card, so the exporter is given a folder without them.
-			exporter := guest.StartExporter(b, append(c.flags, "--firmware-tools.dir="+b.TempDir())...)
+			exporter := guest.StartExporter(b, c.flags...)
 			measure(b, exporter, ports, max(20, 800/len(ports)))
 
 			const idle = time.Minute
