@@ -16,6 +16,7 @@ func faults(o outcome) []check.Result {
 }
 
 func TestCheckNamesThePlantedFault(t *testing.T) {
+	t.Parallel()
 	cases := map[string]struct {
 		code           int
 		check          string
@@ -61,6 +62,7 @@ func TestCheckNamesThePlantedFault(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]func(*testing.T){
 		"drift shows without a desired state, also on one named port": func(t *testing.T) {
 			s, _ := simulated(t, "qos-drift")

@@ -65,6 +65,7 @@ func takeSnapshot(s session, flags string) (string, host.Host) {
 }
 
 func TestSnapshotServesTheSameMetrics(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		scenario string
 		options  []sim.Option
@@ -94,6 +95,7 @@ func TestSnapshotServesTheSameMetrics(t *testing.T) {
 }
 
 func TestSnapshotAnswersEveryCommandAlike(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		s, _ := simulated(t, "dying-optic", sim.WithPorts(3), sim.WithQueues(1))
 		path, _ := takeSnapshot(s, "")
@@ -126,6 +128,7 @@ func unpacked(t *testing.T, path string) string {
 }
 
 func TestRedactedSnapshot(t *testing.T) {
+	t.Parallel()
 	identifying := regexp.MustCompile(`\b(?:serial|guid|gid|ip|switch)="([^"]+)"`)
 	for _, scenario := range []string{"healthy", "infiniband"} {
 		synctest.Test(t, func(t *testing.T) {
@@ -180,6 +183,7 @@ func TestSnapshotTargets(t *testing.T) {
 
 // The fixture is never made again: it stands for the bundles that users have kept.
 func TestFormat1StillOpens(t *testing.T) {
+	t.Parallel()
 	const flag = "--snapshot=../../testdata/simulated-format-1.tar.gz "
 	s := session{t: t}
 	s.run(flag+"devices").expect(0, "sim1 mlx5_1 0000:1a:00.1 ConnectX-7 28.41.1000 eth up 400G")
