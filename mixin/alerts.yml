@@ -135,7 +135,7 @@ groups:
           summary: '{{ $labels.instance }} {{ $labels.device }} waits to transmit for {{ $value | humanize }} ticks a second'
         expr: |-
           sum without (rdma_device, port) (rate(mlnx_rdma_port_xmit_wait_total[5m])) > 1000000
-          and on (job, instance, pci, device) mlnx_device_info{link_layer="InfiniBand"}
+          unless on (job, instance, pci, device) mlnx_device_info{link_layer="Ethernet"}
         for: 10m
         labels:
           fault: fabric
@@ -198,13 +198,21 @@ groups:
           runbook_url: docs/alerts.md#mlnxlinkflapping
           summary: '{{ $labels.instance }} {{ $labels.device }} went down {{ $value | printf "%.0f" }} times in 12h'
         expr: |-
+          sum without (term) (
+          label_replace(sum without (pod, controller_revision_hash, pod_template_generation) (
           max without (origin) (
           label_replace(increase(mlnx_link_down_events_total[12h]), "origin", "ethernet", "", "")
           or label_replace(sum without (rdma_device, port) (increase(mlnx_rdma_link_downed_total[12h])), "origin", "infiniband", "", "")
           )
-          - (
-            changes(mlnx_action_last_disruption_timestamp_seconds[12h]) + (min_over_time(mlnx_action_last_disruption_timestamp_seconds[12h]) > bool time() - 43200)
-            or 0 * max_over_time(mlnx_link_up[5m])
+          ) or sum without (pod, controller_revision_hash, pod_template_generation) (
+          resets(mlnx_link_up[12h])
+          ), "term", "drops", "", "")
+          or label_replace(-(min without (pod, controller_revision_hash, pod_template_generation) (
+          min_over_time(mlnx_action_last_disruption_timestamp_seconds[12h])
+          ) > bool time() - 43200), "term", "firstPlanned", "", "")
+          or label_replace(-sum without (pod, controller_revision_hash, pod_template_generation) (
+          changes(mlnx_action_last_disruption_timestamp_seconds[12h])
+          ), "term", "laterPlanned", "", "")
           ) >= 3
           unless on (job, instance, pci, device) port:mlnx_planned_disruption:active
         for: 5m
@@ -217,7 +225,9 @@ groups:
           runbook_url: docs/alerts.md#mlnxlinkslow
           summary: '{{ $labels.instance }} {{ $labels.device }} runs at {{ $value | humanize }}bit/s, slower than it did'
         expr: |-
-          8 * (mlnx_link_speed_bytes < max without (origin) (
+          8 * (max without (pod, controller_revision_hash, pod_template_generation) (
+          mlnx_link_speed_bytes
+          ) < max without (origin, pod, controller_revision_hash, pod_template_generation) (
           label_replace(max_over_time(port:mlnx_link_speed_bytes:history[7d]), "origin", "past", "", "")
           or label_replace(max_over_time(mlnx_link_speed_bytes[1h]), "origin", "recent", "", "")
           ))
@@ -288,7 +298,7 @@ groups:
           summary: '{{ $labels.instance }} {{ $labels.device }} has {{ $value | printf "%.0f" }} symbol errors an hour'
         expr: |-
           3600 * sum without (rdma_device, port) (rate(mlnx_rdma_symbol_error_total[1h])) > 120
-          and on (job, instance, pci, device) mlnx_device_info{link_layer="InfiniBand"}
+          unless on (job, instance, pci, device) mlnx_device_info{link_layer="Ethernet"}
           unless on (job, instance, pci, device) port:mlnx_planned_disruption:active
         for: 2m
         labels:
@@ -301,7 +311,7 @@ groups:
           summary: '{{ $labels.instance }} {{ $labels.device }} has its {{ $labels.counter }} counter stuck at the ceiling'
         expr: |-
           mlnx_rdma_saturated{counter=~"symbol_error|link_downed|port_xmit_wait"} == 1
-          and on (job, instance, pci, device) mlnx_device_info{link_layer="InfiniBand"}
+          unless on (job, instance, pci, device) mlnx_device_info{link_layer="Ethernet"}
         for: 15m
         labels:
           fault: host
@@ -342,7 +352,7 @@ groups:
           or min without (lane) ((mlnx_module_rx_power_dbm > -40)) < max without (bound, level) (mlnx_module_rx_power_limit_dbm{bound="low", level=~"warning|alarm"}), "direction", "rx", "", "")
           or label_replace(max without (lane) ((mlnx_module_tx_power_dbm > -40)) > min without (bound, level) (mlnx_module_tx_power_limit_dbm{bound="high", level=~"warning|alarm"})
           or min without (lane) ((mlnx_module_tx_power_dbm > -40)) < max without (bound, level) (mlnx_module_tx_power_limit_dbm{bound="low", level=~"warning|alarm"}), "direction", "tx", "", ""))
-          and on (job, instance, pci, device) mlnx_link_up == 1
+          unless on (job, instance, pci, device) mlnx_link_up == 0
         for: 10m
         labels:
           fault: cable
@@ -353,11 +363,13 @@ groups:
           runbook_url: docs/alerts.md#mlnxlightfading
           summary: '{{ $labels.instance }} {{ $labels.device }} receives {{ $value | printf "%.1f" }} dB less light than at its best in 7d, on module {{ $labels.serial }}'
         expr: |-
-          max without (lane) (
-            max_over_time(lane:mlnx_module_rx_power_dbm:history[7d]) - ((mlnx_module_rx_power_dbm > -40))
+          max without (lane) (max without (pod, controller_revision_hash, pod_template_generation) (
+          max_over_time(lane:mlnx_module_rx_power_dbm:history[7d])
+          ) - max without (pod, controller_revision_hash, pod_template_generation) (
+          ((mlnx_module_rx_power_dbm > -40))
           * on (job, instance, pci, device) group_left (serial) topk by (job, instance, pci, device) (1, mlnx_module_info)
-          ) >= 2
-          and on (job, instance, pci, device) mlnx_link_up == 1
+          )) >= 2
+          unless on (job, instance, pci, device) mlnx_link_up == 0
         for: 30m
         labels:
           fault: cable
@@ -371,7 +383,7 @@ groups:
           runbook_url: docs/alerts.md#mlnxcardvanished
           summary: '{{ $labels.instance }} {{ $labels.device }} is gone from {{ $labels.pci }}'
         expr: |-
-          max without (kind, link_layer, driver_version, rdma_device, bond, numa_node) (max without (origin) (
+          max without (kind, link_layer, driver_version, rdma_device, bond, numa_node) (max without (origin, pod, controller_revision_hash, pod_template_generation) (
           label_replace(max_over_time(port:mlnx_device_info:history[1d]), "origin", "past", "", "")
           or label_replace(max_over_time(mlnx_device_info{kind="pf"}[1h]), "origin", "recent", "", "")
           ))
@@ -388,9 +400,9 @@ groups:
           runbook_url: docs/alerts.md#mlnxchiptemperature
           summary: '{{ $labels.instance }} card {{ $labels.card }} is at {{ $value | humanize }} °C'
         expr: |-
-          max without (pci, device) (
+          max without (pci, device, pod, controller_revision_hash, pod_template_generation) (
           (mlnx_temperature_celsius{sensor="asic"})
-          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, mlnx_device_info)
+          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, mlnx_device_info or on (job, instance, pci, device) label_replace(mlnx_temperature_celsius{sensor="asic"}, "card", "$1", "pci", "([^.]*).*"))
           ) >= 102
         for: 2m
         labels:
@@ -402,9 +414,9 @@ groups:
           runbook_url: docs/alerts.md#mlnxchiptemperature
           summary: '{{ $labels.instance }} card {{ $labels.card }} is at {{ $value | humanize }} °C'
         expr: |-
-          max without (pci, device) (
+          max without (pci, device, pod, controller_revision_hash, pod_template_generation) (
           (mlnx_temperature_celsius{sensor="asic"})
-          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, mlnx_device_info)
+          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, mlnx_device_info or on (job, instance, pci, device) label_replace(mlnx_temperature_celsius{sensor="asic"}, "card", "$1", "pci", "([^.]*).*"))
           ) >= 97 < 102
         for: 2m
         labels:
@@ -416,10 +428,11 @@ groups:
           runbook_url: docs/alerts.md#mlnxpciedegraded
           summary: '{{ $labels.instance }} card {{ $labels.card }} has {{ $value | humanizePercentage }} of the PCIe bandwidth that it supports'
         expr: |-
-          min without (pci, device) (
+          min without (pci, device, pod, controller_revision_hash, pod_template_generation) (
           ((mlnx_pcie_link_width * mlnx_pcie_link_transfers_per_second > 0)
           / (mlnx_pcie_link_max_width * mlnx_pcie_link_max_transfers_per_second))
-          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, mlnx_device_info)
+          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, mlnx_device_info or on (job, instance, pci, device) label_replace((mlnx_pcie_link_width * mlnx_pcie_link_transfers_per_second > 0)
+          / (mlnx_pcie_link_max_width * mlnx_pcie_link_max_transfers_per_second), "card", "$1", "pci", "([^.]*).*"))
           ) < 1
         for: 10m
         labels:
@@ -431,10 +444,11 @@ groups:
           runbook_url: docs/alerts.md#mlnxpcieerrors
           summary: '{{ $labels.instance }} card {{ $labels.card }} had {{ $value | printf "%.0f" }} {{ $labels.type }} PCIe errors in 1h'
         expr: |-
-          max without (pci, device) (
+          max without (pci, device, pod, controller_revision_hash, pod_template_generation) (
           (increase(mlnx_pcie_errors_total{type!="correctable"}[1h]) > 0
           or increase(mlnx_pcie_errors_total{type="correctable"}[1h]) > 100 * 1)
-          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, mlnx_device_info)
+          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, mlnx_device_info or on (job, instance, pci, device) label_replace(increase(mlnx_pcie_errors_total{type!="correctable"}[1h]) > 0
+          or increase(mlnx_pcie_errors_total{type="correctable"}[1h]) > 100 * 1, "card", "$1", "pci", "([^.]*).*"))
           )
         for: 2m
         labels:
@@ -473,9 +487,9 @@ groups:
           runbook_url: docs/alerts.md#mlnxfirmwareupdatepending
           summary: '{{ $labels.instance }} card {{ $labels.card }} has had new firmware waiting in flash for over 1d'
         expr: |-
-          max without (pci, device) (
+          max without (pci, device, pod, controller_revision_hash, pod_template_generation) (
           (last_over_time(mlnx_firmware_update_pending[15m]))
-          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, last_over_time(mlnx_device_info[15m]))
+          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, last_over_time(mlnx_device_info[15m]) or on (job, instance, pci, device) label_replace(last_over_time(mlnx_firmware_update_pending[15m]), "card", "$1", "pci", "([^.]*).*"))
           ) == 1
         for: 1d
         labels:
@@ -487,9 +501,9 @@ groups:
           runbook_url: docs/alerts.md#mlnxconfigurationpending
           summary: '{{ $labels.instance }} card {{ $labels.card }} has had {{ $value }} mlxconfig change{{ if gt $value 1.0 }}s{{ end }} waiting for over 1d'
         expr: |-
-          max without (pci, device) (
+          max without (pci, device, pod, controller_revision_hash, pod_template_generation) (
           (last_over_time(mlnx_mlxconfig_pending_changes[15m]))
-          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, last_over_time(mlnx_device_info[15m]))
+          * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, last_over_time(mlnx_device_info[15m]) or on (job, instance, pci, device) label_replace(last_over_time(mlnx_mlxconfig_pending_changes[15m]), "card", "$1", "pci", "([^.]*).*"))
           ) > 0
         for: 1d
         labels:
@@ -572,7 +586,7 @@ groups:
           summary: '{{ $labels.instance }} {{ $labels.device }} disagrees about {{ $labels.setting }} with {{ with $labels.switch }}{{ . }} {{ $labels.switch_port }}{{ else }}its switch{{ end }}'
         expr: |-
           (mlnx_lldp_mismatch == 1)
-          * on (job, instance, pci, device) group_left (switch, switch_port) topk by (job, instance, pci, device) (1, mlnx_lldp_neighbor_info or on (job, instance, pci, device) mlnx_device_info)
+          * on (job, instance, pci, device) group_left (switch, switch_port) topk by (job, instance, pci, device) (1, mlnx_lldp_neighbor_info or on (job, instance, pci, device) mlnx_lldp_mismatch)
         for: 10m
         labels:
           fault: fabric
@@ -587,7 +601,7 @@ groups:
           summary: '{{ $labels.instance }} cannot be scraped'
         expr: |-
           up{job=~".*mlnx.*"} == 0
-          or (up == 0 and on (job, instance) max without (origin) (
+          or (up == 0 and on (job, instance) max without (origin, pod, controller_revision_hash, pod_template_generation) (
           label_replace(max_over_time(instance:mlnx_exporter_build_info:history[7d]), "origin", "past", "", "")
           or label_replace(max_over_time(mlnx_exporter_build_info[1h]), "origin", "recent", "", "")
           ))

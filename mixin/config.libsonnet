@@ -6,6 +6,8 @@
     exporterSelector: 'job=~".*mlnx.*"',
     // The target labels that tell one exporter from another. Add the cluster where instance names repeat.
     hostLabels: ['job', 'instance'],
+    // The target labels that change when an exporter is replaced. Rules that look at the past leave them out.
+    volatileLabels: ['pod', 'controller_revision_hash', 'pod_template_generation'],
     // The target labels that tell one fabric from another. Each has its own storm victims and its own majority.
     fleetLabels: [],
     // Ports that agree in these labels are expected to be set up alike: psid, target labels, labels of mlnx_device_info.

@@ -46,7 +46,8 @@ function(config)
         {
           // No counter splits RDMA by priority, but what exceeds all lossless traffic must have gone elsewhere.
           record: 'port:mlnx_rdma_beyond_lossless_bytes:rate',
-          expr: 'sum without (traffic, cast) (rate(mlnx_vport_bytes_total{traffic="rdma"}[%s]))\n- %s' % [window, signals.priorityBytes(1, window)],
+          expr: '(sum without (traffic, cast) (rate(mlnx_vport_bytes_total{traffic="rdma"}[%s])) or %s)\n- %s'
+                % [window, signals.rdma('bytes', window), signals.priorityBytes(1, window)],
         },
       ],
     },
@@ -55,9 +56,16 @@ function(config)
       interval: config.intervals.configuration,
       rules: [
         {
-          // Ports without a link have no vote: nobody sets up a spare port.
+          // Ports without a link have no vote: nobody sets up a spare port. Ports that lack a peer label, since its
+          // collector is off, are each other's peers.
           record: 'port:mlnx_peer:info',
-          expr: promql.withLabels('mlnx_device_info and on (%s) mlnx_link_up == 1' % promql.port, ['psid'], 'mlnx_firmware_info'),
+          local firstOf(metrics) = std.join('\nor on (%s) ' % promql.port, metrics),
+          local ports = firstOf(['mlnx_device_info'] + [each.metric for each in signals.settings]),
+          expr: 'group by (%s) (\n%s\n)\n%s' % [
+            promql.list(std.set(config.hostLabels + ['pci', 'device'] + signals.peers)),
+            promql.withLabels(ports, ['psid'], firstOf(['mlnx_firmware_info', ports])),
+            signals.withLink,
+          ],
         },
       ] + [
         {

@@ -25,15 +25,17 @@ groups:
           )
         record: port:mlnx_planned_disruption:active
       - expr: |-
-          max without (origin) (
+          max without (origin, pod, controller_revision_hash, pod_template_generation) (
           label_replace(max_over_time(port:mlnx_link_up:history[7d]), "origin", "past", "", "")
           or label_replace(max_over_time(mlnx_link_up[1h]), "origin", "recent", "", "")
           ) == 1
         record: port:mlnx_link_up:seen
       - expr: |-
+          sum without (pod, controller_revision_hash, pod_template_generation) (
           max without (origin) (
           label_replace(increase(mlnx_link_down_events_total[5m]), "origin", "ethernet", "", "")
           or label_replace(sum without (rdma_device, port) (increase(mlnx_rdma_link_downed_total[5m])), "origin", "infiniband", "", "")
+          )
           ) > 0
           or min_over_time(mlnx_link_up[5m]) == 0
         record: port:mlnx_link_retrained:recent
@@ -55,7 +57,7 @@ groups:
           stage: effective
         record: port:mlnx_bit_errors:ratio_rate
       - expr: |-
-          sum without (traffic, cast) (rate(mlnx_vport_bytes_total{traffic="rdma"}[5m]))
+          (sum without (traffic, cast) (rate(mlnx_vport_bytes_total{traffic="rdma"}[5m])) or sum without (rdma_device, port) (rate(mlnx_rdma_bytes_total[5m])))
           - sum without (priority) (
             rate(mlnx_priority_bytes_total[5m]) and on (job, instance, pci, device, priority) mlnx_pfc_enabled == 1
           )
@@ -64,8 +66,22 @@ groups:
     name: mlnx-peers.rules
     rules:
       - expr: |-
-          (mlnx_device_info and on (job, instance, pci, device) mlnx_link_up == 1)
-          * on (job, instance, pci, device) group_left (psid) topk by (job, instance, pci, device) (1, mlnx_firmware_info)
+          group by (device, instance, job, link_layer, pci, psid) (
+          (mlnx_device_info
+          or on (job, instance, pci, device) mlnx_pfc_enabled
+          or on (job, instance, pci, device) mlnx_ecn_enabled
+          or on (job, instance, pci, device) mlnx_ecn_parameter
+          or on (job, instance, pci, device) mlnx_qos_info
+          or on (job, instance, pci, device) mlnx_firmware_info)
+          * on (job, instance, pci, device) group_left (psid) topk by (job, instance, pci, device) (1, mlnx_firmware_info
+          or on (job, instance, pci, device) mlnx_device_info
+          or on (job, instance, pci, device) mlnx_pfc_enabled
+          or on (job, instance, pci, device) mlnx_ecn_enabled
+          or on (job, instance, pci, device) mlnx_ecn_parameter
+          or on (job, instance, pci, device) mlnx_qos_info
+          or on (job, instance, pci, device) mlnx_firmware_info)
+          )
+          unless on (job, instance, pci, device) mlnx_link_up == 0
         record: port:mlnx_peer:info
       - expr: |-
           count by (psid, link_layer, priority, number) (

@@ -69,7 +69,7 @@ function(config)
         'MlnxSwitchMismatch', 'warning', 'fabric', '%(mismatch)s',
         'PORT disagrees about {{ $labels.setting }} with {{ with $labels.switch }}{{ . }} {{ $labels.switch_port }}{{ else }}its switch{{ end }}',
         'The switch advertises other settings over LLDP than the port has. Traffic is lossless only where both agree.',
-        { mismatch: signals.withSwitch('mlnx_lldp_mismatch == 1') },
+        { mismatch: signals.withSwitch('mlnx_lldp_mismatch == 1', 'mlnx_lldp_mismatch') },
       ),
     ],
   }

@@ -39,29 +39,35 @@ function(config)
         'PORT had a link and is now switched off',
         'Somebody set the interface down, or nothing set it up after a boot.',
       ),
-      // Each value that the disruption timestamp took within the window is one planned bounce.
+      // Each value that the disruption timestamp took within the window is one planned bounce. A virtual function has
+      // no counter of drops, so the drops that the scrapes saw stand in for it.
       alert.new(
         'MlnxLinkFlapping', 'critical', 'cable', |||
-          %(downs)s
-          - (
-            changes(%(planned)s) + (min_over_time(%(planned)s) > bool time() - %(seconds)d)
-            or 0 * max_over_time(mlnx_link_up[%(rateWindow)s])
+          sum without (term) (
+          %(terms)s
           ) >= %(linkFlaps)s
           %(notPlanned)s
         |||,
         'PORT went down {{ $value | printf "%%.0f" }} times in %s' % config.windows.flaps,
         'The link keeps dropping and coming back, and each drop can fail a job.',
         {
-          downs: signals.linkDowns(config.windows.flaps),
-          planned: 'mlnx_action_last_disruption_timestamp_seconds[%s]' % config.windows.flaps,
-          seconds: promql.seconds(config.windows.flaps),
+          local window = config.windows.flaps,
+          local planned = 'mlnx_action_last_disruption_timestamp_seconds[%s]' % window,
+          terms: promql.union('term', {
+            drops: '%s or %s' % [signals.linkDowns(window), promql.lasting('sum', 'resets(mlnx_link_up[%s])' % window)],
+            firstPlanned: '-(%s > bool time() - %d)' % [promql.lasting('min', 'min_over_time(%s)' % planned), promql.seconds(window)],
+            laterPlanned: '-' + promql.lasting('sum', 'changes(%s)' % planned),
+          }),
         },
       ),
       alert.new(
-        'MlnxLinkSlow', 'warning', 'cable', '8 * (mlnx_link_speed_bytes < %(best)s)\n%(notPlanned)s',
+        'MlnxLinkSlow', 'warning', 'cable', '8 * (%(speed)s < %(best)s)\n%(notPlanned)s',
         'PORT runs at {{ $value | humanize }}bit/s, slower than it did',
         'The link came back at a lower speed or on fewer lanes.',
-        { best: signals.remembered('mlnx_link_speed_bytes', 'port:mlnx_link_speed_bytes:history', config.memory.link) },
+        {
+          speed: promql.lasting('max', 'mlnx_link_speed_bytes'),
+          best: signals.remembered('mlnx_link_speed_bytes', 'port:mlnx_link_speed_bytes:history', config.memory.link),
+        },
       ),
       alert.new(
         'MlnxInfiniBandPortNotActive', 'critical', 'fabric', 'max without (guid, lid) (%(notActive)s)\n%(notPlanned)s',

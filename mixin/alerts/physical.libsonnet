@@ -57,7 +57,7 @@ function(config)
       alert.new(
         'MlnxInfiniBandSymbolErrors', 'warning', 'cable', |||
           3600 * %(errors)s > %(symbolErrorsPerHour)s
-          and on (%(port)s) mlnx_device_info{link_layer="InfiniBand"}
+          %(onInfiniBand)s
           %(notPlanned)s
         |||,
         'PORT has {{ $value | printf "%.0f" }} symbol errors an hour',
@@ -67,7 +67,7 @@ function(config)
       alert.new(
         'MlnxInfiniBandCounterSaturated', 'info', 'host', |||
           mlnx_rdma_saturated{counter=~"symbol_error|link_downed|port_xmit_wait"} == 1
-          and on (%(port)s) mlnx_device_info{link_layer="InfiniBand"}
+          %(onInfiniBand)s
         |||,
         'PORT has its {{ $labels.counter }} counter stuck at the ceiling',
         'The counter cannot rise any more, so the alert that reads it is blind until it is cleared.',
@@ -85,21 +85,22 @@ function(config)
         temperature,
       ),
       alert.new(
-        'MlnxModulePower', 'warning', 'cable', '(%(power)s)\nand on (%(port)s) mlnx_link_up == 1',
+        'MlnxModulePower', 'warning', 'cable', '(%(power)s)\n%(withLink)s',
         "PORT %s {{ $value | printf \"%%.1f\" }} dBm on a lane, beyond its module's limit" % alert.when('direction', 'tx', 'sends', 'receives'),
         'Sent light points at this module. Received light points at the fibre or at the module at the far end.',
         { power: power },
       ),
       alert.new(
         'MlnxLightFading', 'warning', 'cable', |||
-          max without (lane) (
-            max_over_time(lane:mlnx_module_rx_power_dbm:history[%(memory)s]) - %(light)s
-          ) >= %(lightLossDecibels)s
-          and on (%(port)s) mlnx_link_up == 1
+          max without (lane) (%(best)s - %(light)s) >= %(lightLossDecibels)s
+          %(withLink)s
         |||,
         'PORT receives {{ $value | printf "%%.1f" }} dB less light than at its best in %s, on module {{ $labels.serial }}' % config.memory.light,
         'The laser at the far end is ageing, or the fibre is dirty or bent.',
-        { memory: config.memory.light, light: signals.receivedLightByModule },
+        {
+          best: promql.lasting('max', 'max_over_time(lane:mlnx_module_rx_power_dbm:history[%s])' % config.memory.light),
+          light: promql.lasting('max', signals.receivedLightByModule),
+        },
       ),
     ],
   }

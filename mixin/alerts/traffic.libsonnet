@@ -63,7 +63,7 @@ function(config)
       alert.new(
         'MlnxInfiniBandTransmitWait', 'warning', 'fabric', |||
           %(ticks)s > %(transmitWaitTicksPerSecond)s
-          and on (%(port)s) mlnx_device_info{link_layer="InfiniBand"}
+          %(onInfiniBand)s
         |||,
         'PORT waits to transmit for {{ $value | humanize }} ticks a second',
         'The port has data to send and no credits from its switch.',

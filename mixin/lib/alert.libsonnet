@@ -1,6 +1,7 @@
 // The shape that every alert has.
 function(config) {
   local promql = (import 'promql.libsonnet')(config),
+  local signals = (import 'signals.libsonnet')(config),
 
   // `fault` says where to look first: host, fabric or cable. `values` fills the expression: see promql.format.
   // In the summary, HOST, PORT and CARD stand for the labels that name them.
@@ -8,6 +9,8 @@ function(config) {
     alert: name,
     expr: promql.format(expr, {
       notPlanned: 'unless on (%s) port:mlnx_planned_disruption:active' % promql.port,
+      onInfiniBand: signals.onInfiniBand,
+      withLink: signals.withLink,
     } + values),
     'for': config.pendingFor[name],
     labels: { severity: severity, fault: fault },

@@ -52,12 +52,17 @@ function(config) {
   // The highest of several expressions with the same labels, any of which may be absent.
   highest(exprs):: 'max without (origin) (\n%s\n)' % self.union('origin', exprs),
 
+  // Merges the series that one port had under successive exporters, and over the labels in `also`.
+  lasting(aggregate, expr, also=[]):: '%s without (%s) (\n%s\n)' % [aggregate, self.list(also + config.volatileLabels), expr],
+
   // Copies labels from a port's info metric. Around a restart of Prometheus an old and a new series can overlap,
   // which without topk fails the whole rule.
   withLabels(expr, labels, info)::
     '(%s)\n* on (%s) group_left (%s) topk by (%s) (1, %s)' % [expr, self.port, self.list(labels), self.port, info],
 
-  // One series a card, from a reading that all of its ports repeat.
+  // One series a card, from a reading that all of its ports repeat. Without the device collector, the card is the
+  // PCI address less its function.
   perCard(expr, aggregate='max', info='mlnx_device_info')::
-    '%s without (pci, device) (\n%s\n)' % [aggregate, self.withLabels(expr, ['card'], info)],
+    local cards = '%s or on (%s) label_replace(%s, "card", "$1", "pci", "([^.]*).*")' % [info, self.port, expr];
+    self.lasting(aggregate, self.withLabels(expr, ['card'], cards), ['pci', 'device']),
 }

@@ -25,10 +25,10 @@ function(config) {
     };
     '%s / (8 * mlnx_link_speed_bytes > 0)' % promql.highest(errors[stage]),
 
-  linkDowns(window):: promql.highest({
+  linkDowns(window):: promql.lasting('sum', promql.highest({
     ethernet: 'increase(mlnx_link_down_events_total[%s])' % window,
     infiniband: signals.rdma('link_downed', window, 'increase'),
-  }),
+  })),
 
   outOfBuffer(window):: promql.highest({
     ethernet: 'rate(mlnx_out_of_buffer_total[%s])' % window,
@@ -58,15 +58,20 @@ function(config) {
   receivedLightByModule:: promql.withLabels(self.litLanes('rx'), ['serial'], 'mlnx_module_info'),
 
   // Adds the switch and its port where LLDP gives them, and keeps the series where it does not.
-  withSwitch(expr):: promql.withLabels(
-    expr, ['switch', 'switch_port'], 'mlnx_lldp_neighbor_info or on (%s) mlnx_device_info' % promql.port
+  // `ports` is any metric that those ports have.
+  withSwitch(expr, ports='mlnx_device_info'):: promql.withLabels(
+    expr, ['switch', 'switch_port'], 'mlnx_lldp_neighbor_info or on (%s) %s' % [promql.port, ports]
   ),
 
   // The highest value of a metric within `span`: hourly records for the past, the metric itself for the last hour.
-  remembered(selector, record, span):: promql.highest({
+  remembered(selector, record, span):: promql.lasting('max', promql.union('origin', {
     recent: 'max_over_time(%s[%s])' % [selector, config.intervals.history],
     past: 'max_over_time(%s[%s])' % [record, span],
-  }),
+  }), ['origin']),
+
+  // Filters that keep a port whose link layer or state is not known.
+  onInfiniBand:: 'unless on (%s) mlnx_device_info{link_layer="Ethernet"}' % promql.port,
+  withLink:: 'unless on (%s) mlnx_link_up == 0' % promql.port,
 
   // What peers are compared in. `item` names one value of a setting, and `value` is the label that holds it once
   // the metric is put into `wrap`. count_values turns a number into such a label.

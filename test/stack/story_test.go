@@ -53,9 +53,11 @@ var (
 	// hostMetrics have no port labels.
 	hostMetrics = []string{"up", "exporter_build_info", "config_reload_success", "desired_ports", "matched_ports"}
 
-	linkDown   = readings{"link_up": 0, "link_speed_bytes": absent}
-	vanished   = readings{pf: absent, "link_up": absent, "link_admin_up": absent, "link_speed_bytes": absent}
-	unscraped  = vanished.with(readings{"up": 0, "exporter_build_info": absent})
+	linkDown  = readings{"link_up": 0, "link_speed_bytes": absent}
+	vanished  = readings{pf: absent, "link_up": absent, "link_admin_up": absent, "link_speed_bytes": absent}
+	unscraped = vanished.with(readings{"up": 0, "exporter_build_info": absent})
+	// bare leaves a port nothing but the series that a story names.
+	bare       = unscraped.with(readings{"up": absent})
 	infiniBand = readings{pf: absent, ib: 1}
 	inBond     = readings{pf: absent, bonded: 1}
 )
@@ -67,6 +69,8 @@ type timeline map[time.Duration]readings
 type port struct {
 	host     string
 	function int
+	// pod is a target label that changes when Kubernetes replaces the exporter.
+	pod string
 	// always holds wherever the timeline does not say otherwise.
 	always   readings
 	timeline timeline
@@ -87,6 +91,9 @@ func (p port) at(now time.Duration) readings {
 
 func (p port) labels(ofPort bool) string {
 	host := fmt.Sprintf(`job="nodes",instance=%q`, p.host)
+	if p.pod != "" {
+		host += fmt.Sprintf(",pod=%q", p.pod)
+	}
 	if !ofPort {
 		return host
 	}
