@@ -270,7 +270,7 @@ groups:
           runbook_url: docs/alerts.md#mlnxelevatedbiterrorrate
           summary: '{{ $labels.instance }} {{ $labels.device }} has a bit error ratio of {{ $value | printf "%.1e" }} {{ if eq $labels.stage "raw" }}before{{ else }}after{{ end }} FEC'
         expr: |-
-          (port:mlnx_bit_errors:ratio_rate{stage="effective"} > 0 or ignoring (stage) port:mlnx_bit_errors:ratio_rate{stage="raw"} > 1e-5)
+          (port:mlnx_bit_errors:ratio_rate{stage="effective"} > 0 or port:mlnx_bit_errors:ratio_rate{stage="raw"} > 1e-5)
           unless on (job, instance, pci, device) (port:mlnx_bit_errors:ratio_rate{stage="effective"} > 1e-12 or ignoring (stage) port:mlnx_bit_errors:ratio_rate{stage="raw"} > 1e-4)
           unless on (job, instance, pci, device) port:mlnx_link_retrained:recent
           unless on (job, instance, pci, device) port:mlnx_planned_disruption:active
@@ -336,8 +336,7 @@ groups:
         expr: |-
           (max without (lane) (mlnx_module_temperature_celsius) > min without (bound, level) (mlnx_module_temperature_limit_celsius{bound="high", level=~"warning"})
           or min without (lane) (mlnx_module_temperature_celsius) < max without (bound, level) (mlnx_module_temperature_limit_celsius{bound="low", level=~"warning"}))
-          unless (max without (lane) (mlnx_module_temperature_celsius) > min without (bound, level) (mlnx_module_temperature_limit_celsius{bound="high", level=~"alarm"})
-          or min without (lane) (mlnx_module_temperature_celsius) < max without (bound, level) (mlnx_module_temperature_limit_celsius{bound="low", level=~"alarm"}))
+          unless on (job, instance, pci, device) ALERTS{alertname="MlnxModuleTemperature", severity="critical", alertstate="firing"}
         for: 2m
         labels:
           fault: host
@@ -417,7 +416,8 @@ groups:
           max without (pci, device, pod, controller_revision_hash, pod_template_generation) (
           (mlnx_temperature_celsius{sensor="asic"})
           * on (job, instance, pci, device) group_left (card) topk by (job, instance, pci, device) (1, mlnx_device_info or on (job, instance, pci, device) label_replace(mlnx_temperature_celsius{sensor="asic"}, "card", "$1", "pci", "([^.]*).*"))
-          ) >= 97 < 102
+          ) >= 97
+          unless on (job, instance, card) ALERTS{alertname="MlnxChipTemperature", severity="critical", alertstate="firing"}
         for: 2m
         labels:
           fault: host

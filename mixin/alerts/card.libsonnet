@@ -29,7 +29,7 @@ function(config)
         chip,
       ),
       alert.new(
-        'MlnxChipTemperature', 'warning', 'host', '%(temperature)s >= %(chipWarningCelsius)s < %(chipCriticalCelsius)s',
+        'MlnxChipTemperature', 'warning', 'host', '%(temperature)s >= %(chipWarningCelsius)s' + alert.unlessPaged('MlnxChipTemperature', '%(host)s, card'),
         hot,
         'The chip runs hot. Check the fans and the airflow.',
         chip,

@@ -37,9 +37,10 @@ function(config)
         'The link corrupts packets, or is about to: a dirty or damaged cable, or a failing module at either end.',
         values,
       ),
+      // Each stage waits on its own, or an error that gets through now and then would begin the other's wait again.
       alert.new(
         'MlnxElevatedBitErrorRate', 'warning', 'cable', |||
-          (%(effective)s > 0 or ignoring (stage) %(raw)s > %(rawBitErrorRatioWarning)s)
+          (%(effective)s > 0 or %(raw)s > %(rawBitErrorRatioWarning)s)
           unless on (%(port)s) %(high)s
           %(settled)s
           %(notPlanned)s
@@ -79,7 +80,7 @@ function(config)
         temperature,
       ),
       alert.new(
-        'MlnxModuleTemperature', 'warning', 'host', '(%(warning)s)\nunless (%(alarm)s)',
+        'MlnxModuleTemperature', 'warning', 'host', '(%(warning)s)' + alert.unlessPaged('MlnxModuleTemperature', '%(port)s'),
         'PORT has a module at {{ $value | humanize }} °C, beyond its warning limit',
         'The module is near the end of the temperatures that its maker allows. Check the airflow.',
         temperature,

@@ -25,6 +25,10 @@ function(config) {
     },
   },
 
+  // Ends the expression of a warning whose page comes before it in the same group. An upper bound in its place
+  // would leave a reading that hovers at the page's limit in neither alert for long enough.
+  unlessPaged(name, labels):: '\nunless on (%s) ALERTS{alertname="%s", severity="critical", alertstate="firing"}' % [labels, name],
+
   // A template that chooses between two words by a label.
   when(label, value, word, otherwise)::
     '{{ if eq $labels.%s "%s" }}%s{{ else }}%s{{ end }}' % [label, value, word, otherwise],

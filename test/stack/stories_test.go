@@ -5,6 +5,7 @@ package stack
 import (
 	"slices"
 	"testing"
+	"time"
 )
 
 // one is a host named "a" with one port.
@@ -28,6 +29,15 @@ func counters(value float64) readings {
 		all[key[len("rate "):]] = value
 	}
 	return all.with(lossless)
+}
+
+// alternating has the readings hold for `length` in every `period` of the first half hour.
+func alternating(r readings, length, period time.Duration) timeline {
+	changes := timeline{}
+	for from := minute; from < 30*minute; from += period {
+		changes[from], changes[from+length] = r, nil
+	}
+	return changes
 }
 
 var victims = hosts("victim", 300, port{timeline: timeline{minute: {pauseReceived: 0.9}}})
@@ -81,6 +91,14 @@ var silentStories = map[string]story{
 		step:   hour,
 		ports:  one(readings{module: 1, light: 1}, timeline{3 * hour: {module: absent, `module_info{serial="B2"}`: 1, light: -3}}),
 		firing: moments{8 * hour: nil},
+	},
+	"InfiniBand's counters on an Ethernet port": {
+		ports:  one(readings{rdma("symbol_error"): 10, rdma("port_xmit_wait"): 1e7, `rdma_saturated{counter="link_downed"}`: 1}, nil),
+		firing: moments{20 * minute: nil},
+	},
+	"three boots in which the exporter is up before the link": {
+		ports:  one(readings{flaps: 0}, alternating(linkDown, minute, 5*minute)),
+		firing: moments{25 * minute: nil},
 	},
 	"RoCE on a fabric without PFC": {
 		ports:  one(readings{pfc3: 0, pfc0: 0, rdmaSent: 1e10, lossySent: 1e10}, nil),
@@ -174,6 +192,15 @@ var firingStories = map[string]story{
 	"a job that hangs holds back the link for ten minutes": {
 		ports:  one(readings{`action_in_progress{kind="reset"}`: 0}, timeline{5 * minute: linkDown.with(readings{`action_in_progress{kind="reset"}`: 1})}),
 		firing: moments{16 * minute: nil, 17 * minute: {"MlnxLinkDown critical a"}},
+	},
+	"heat that hovers at the critical limit warns": {
+		ports: one(moduleHot.with(readings{chip: 101, "module_temperature_celsius": 75}),
+			alternating(readings{chip: 102, "module_temperature_celsius": 76}, minute, 2*minute)),
+		firing: moments{10 * minute: {"MlnxChipTemperature warning a", "MlnxModuleTemperature warning a"}},
+	},
+	"a high raw BER warns although an error gets through FEC now and then": {
+		ports:  one(readings{corrected: 5e-5 * bits, uncorrected: 0}, alternating(readings{uncorrected: 1.0 / 60}, minute, 10*minute)),
+		firing: moments{20 * minute: {"MlnxElevatedBitErrorRate warning a"}},
 	},
 	"a burn holds back nothing": {
 		ports:  one(nil, timeline{5 * minute: linkDown.with(readings{`action_in_progress{kind="firmware"}`: 1})}),
