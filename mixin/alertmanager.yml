@@ -33,9 +33,10 @@ route:
 
 inhibit_rules:
   # A port without a link has nothing else to say about its traffic or its cable. Heat still gets through.
+  # Subfunctions have the PCI address of their parent, so only the device tells their links apart.
   - source_matchers: ['alertname=~"MlnxLinkDown|MlnxCardVanished|MlnxInfiniBandPortNotActive"']
     target_matchers: ['alertname=~"Mlnx.*"', 'alertname!~"MlnxLinkDown|MlnxCardVanished|MlnxInfiniBandPortNotActive|Mlnx.*Temperature|MlnxRollbackFailed|MlnxHealthReporterError"']
-    equal: [instance, pci]
+    equal: [instance, pci, device]
 
   # Failed firmware takes the link down with it.
   - source_matchers: ['alertname="MlnxHealthReporterError"', 'severity="critical"']
@@ -49,10 +50,10 @@ inhibit_rules:
   # One bad cable is one page, by its worst symptom.
   - source_matchers: ['alertname="MlnxLinkFlapping"']
     target_matchers: ['alertname="MlnxHighBitErrorRate"']
-    equal: [instance, pci]
+    equal: [instance, pci, device]
   - source_matchers: ['alertname=~"MlnxLinkFlapping|MlnxHighBitErrorRate"']
     target_matchers: ['alertname=~"Mlnx(ElevatedBitErrorRate|FECNearLimit|InfiniBandSymbolErrors|ModulePower|LightFading|LinkSlow|Retransmits|AckTimeouts)"']
-    equal: [instance, pci]
+    equal: [instance, pci, device]
 
   # The source of a storm also drops packets.
   - source_matchers: ['alertname="MlnxPauseStorm"']

@@ -22,12 +22,8 @@ groups:
         annotations:
           description: These ports only receive pause. The source is the port in MlnxPauseStorm, or else a host that cannot be scraped, or a switch.
           runbook_url: docs/alerts.md#mlnxpausestormvictims
-          summary: A pause storm holds up {{ $value }} port{{ if gt $value 1.0 }}s{{ end }}{{ with printf `topk(1, max without (priority) (rate(mlnx_pause_duration_seconds_total{direction="rx"}[2m])))` | query }}{{ with first . }}, worst {{ .Labels.instance }} {{ .Labels.device }} at {{ .Value | humanizePercentage }}{{ end }}{{ end }}
-        expr: |-
-          count by () (
-            max without (priority) (rate(mlnx_pause_duration_seconds_total{direction="rx"}[2m])) > 0.5
-            unless on (job, instance, pci, device) (max without (priority) (rate(mlnx_pause_duration_seconds_total{direction="tx"}[2m])) > 0.5 or (increase(mlnx_pause_storm_events_total{level="error"}[5m]) > 0))
-          )
+          summary: A pause storm holds up {{ $value }} port{{ if gt $value 1.0 }}s{{ end }}{{ with printf `topk(1, max without (priority) (rate(mlnx_pause_duration_seconds_total{direction="rx"}[2m])) > 0.5 unless on (job, instance, pci, device) (max without (priority) (rate(mlnx_pause_duration_seconds_total{direction="tx"}[2m])) > 0.5 or (increase(mlnx_pause_storm_events_total{level="error"}[5m]) > 0)))` | query }}{{ with first . }}, worst {{ .Labels.instance }} {{ .Labels.device }} at {{ .Value | humanizePercentage }}{{ end }}{{ end }}
+        expr: count by () (max without (priority) (rate(mlnx_pause_duration_seconds_total{direction="rx"}[2m])) > 0.5 unless on (job, instance, pci, device) (max without (priority) (rate(mlnx_pause_duration_seconds_total{direction="tx"}[2m])) > 0.5 or (increase(mlnx_pause_storm_events_total{level="error"}[5m]) > 0)))
         for: 1m
         labels:
           fault: fabric
@@ -557,6 +553,16 @@ groups:
         labels:
           fault: host
           severity: warning
+      - alert: MlnxDriftUnknown
+        annotations:
+          description: The port lacks the setting, or the exporter lacks a privilege or a tool. Drift in it goes unseen.
+          runbook_url: docs/alerts.md#mlnxdriftunknown
+          summary: '{{ $labels.instance }} {{ $labels.device }} has a desired {{ $labels.setting }} that cannot be read'
+        expr: mlnx_drift_unknown == 1
+        for: 30m
+        labels:
+          fault: host
+          severity: warning
       - alert: MlnxPortsMissing
         annotations:
           description: A card is missing, has no driver, or its ports have other names than the entry matches.
@@ -571,7 +577,7 @@ groups:
           severity: warning
       - alert: MlnxEnforcementSuspended
         annotations:
-          description: Something else keeps changing the settings, or restoring them keeps failing, so the exporter has backed off.
+          description: 'Something keeps changing the settings back, or restores fail, or a restore is not allowed: the entry lacks allow_disruption, the card carries the default route, the storage path cannot be written, or another port''s link did not come back. The exporter''s log says which.'
           runbook_url: docs/alerts.md#mlnxenforcementsuspended
           summary: '{{ $labels.instance }} {{ $labels.device }} no longer has its {{ $labels.section }} settings restored'
         expr: mlnx_enforcement_suspended == 1

@@ -69,6 +69,7 @@
       MlnxConfigurationPending: '1d',
       MlnxConfigOutlier: '1h',
       MlnxDrift: '10m',
+      MlnxDriftUnknown: '30m',
       MlnxPortsMissing: '10m',
       MlnxEnforcementSuspended: '2m',
       MlnxSwitchMismatch: '10m',

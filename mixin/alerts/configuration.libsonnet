@@ -53,6 +53,11 @@ function(config)
         'The port is not as the config file of the exporter declares it.',
       ),
       alert.new(
+        'MlnxDriftUnknown', 'warning', 'host', 'mlnx_drift_unknown == 1',
+        'PORT has a desired {{ $labels.setting }} that cannot be read',
+        'The port lacks the setting, or the exporter lacks a privilege or a tool. Drift in it goes unseen.',
+      ),
+      alert.new(
         'MlnxPortsMissing', 'warning', 'host', |||
           mlnx_desired_ports - mlnx_matched_ports > 0
           unless on (%(host)s) port:mlnx_planned_disruption:active
@@ -63,7 +68,9 @@ function(config)
       alert.new(
         'MlnxEnforcementSuspended', 'warning', 'host', 'mlnx_enforcement_suspended == 1',
         'PORT no longer has its {{ $labels.section }} settings restored',
-        'Something else keeps changing the settings, or restoring them keeps failing, so the exporter has backed off.',
+        'Something keeps changing the settings back, or restores fail, or a restore is not allowed: the entry lacks allow_disruption, '
+        + "the card carries the default route, the storage path cannot be written, or another port's link did not come back. "
+        + "The exporter's log says which.",
       ),
       alert.new(
         'MlnxSwitchMismatch', 'warning', 'fabric', '%(mismatch)s',

@@ -10,10 +10,14 @@ function(config)
     received: received,
     fleet: promql.list(config.fleetLabels),
     watchdog: promql.format('(increase(mlnx_pause_storm_events_total{level="error"}[%(rateWindow)s]) > 0)'),
+    victims: promql.format(
+      '%(received)s > %(pauseStormRatio)s unless on (%(port)s) (%(sent)s > %(pauseStormRatio)s or %(watchdog)s)',
+      { sent: sent, received: received, watchdog: $.watchdog },
+    ),
   };
   // The template's printf puts the alert's own fleet labels into the query.
   local worstVictim = '{{ with printf `%s`%s | query }}{{ with first . }}, worst {{ .Labels.instance }} {{ .Labels.device }} at {{ .Value | humanizePercentage }}{{ end }}{{ end }}' % [
-    promql.select('topk(1, %s)' % received, [label + '=%q' for label in config.fleetLabels]),
+    promql.select('topk(1, %s)' % values.victims, std.mapWithIndex(function(index, label) '%s=%%[%d]q' % [label, index + 1], config.fleetLabels)),
     std.join('', [' $labels.' + label for label in config.fleetLabels]),
   ];
   {
@@ -34,12 +38,7 @@ function(config)
         values,
       ),
       alert.new(
-        'MlnxPauseStormVictims', 'critical', 'fabric', |||
-          count by (%(fleet)s) (
-            %(received)s > %(pauseStormRatio)s
-            unless on (%(port)s) (%(sent)s > %(pauseStormRatio)s or %(watchdog)s)
-          )
-        |||,
+        'MlnxPauseStormVictims', 'critical', 'fabric', 'count by (%(fleet)s) (%(victims)s)',
         'A pause storm holds up {{ $value }} port{{ if gt $value 1.0 }}s{{ end }}' + worstVictim,
         'These ports only receive pause. The source is the port in MlnxPauseStorm, or else a host that cannot be scraped, or a switch.',
         values,

@@ -14,8 +14,9 @@ function(config)
     grafana.graph('Pause received', 'Share of time that the switch stops the port: congestion or a storm elsewhere.', 'percentunit', [
       [rate('mlnx_pause_duration_seconds_total{direction="rx"}'), priority],
     ]),
-    grafana.graph('Pause frames', 'Many frames with little time paused are short, harmless pauses.', 'pps', [
+    grafana.graph('Pause frames', 'Many frames with little time paused are short, harmless pauses. Frames at the MAC are counted whatever the PFC settings: those received beyond the priorities\' own point at a switch that pauses another priority.', 'pps', [
       [rate('mlnx_pause_frames_total'), priority + ' {{direction}}'],
+      [rate('mlnx_pause_control_frames_total'), '{{device}} at the MAC {{direction}}'],
     ]),
     grafana.graph('Storm watchdog', 'error: the card paused for so long that it stopped pausing and may drop. warning: it came close.', 'ops', [
       [rate('mlnx_pause_storm_events_total'), '{{device}} {{level}}'],

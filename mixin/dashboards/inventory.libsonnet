@@ -10,10 +10,11 @@ function(config)
   local tallyValues(title, description, metric, labels) =
     grafana.table(title, description, 'count_values by (%s) ("set_to", %s)' % [promql.list(labels), metric], labels + ['set_to'], 'Ports', width=8, ascending=true);
   grafana.dashboard('inventory', 'Inventory and configuration', 'What is installed, how it is set up, and where that differs from what it should be.', hosts='many', ports='many', panels=[
-    grafana.table('Drift', 'Settings that differ from the desired state in the config file. Empty is good.', 'mlnx_drift == 1', port + ['setting']),
-    grafana.table('Disagreement with the switch', 'Settings that the switch advertises otherwise over LLDP. Empty is good.', signals.withSwitch('mlnx_lldp_mismatch == 1'), port + switch + ['setting']),
+    grafana.table('Drift', 'Settings that differ from the desired state in the config file. Empty is good.', 'mlnx_drift == 1', port + ['setting'], width=8),
+    grafana.table('Settings that cannot be read', 'Declared in the desired state, and neither in order nor wrong. Empty is good.', 'mlnx_drift_unknown == 1', port + ['setting'], width=8),
+    grafana.table('Disagreement with the switch', 'Settings that the switch advertises otherwise over LLDP. Empty is good.', signals.withSwitch('mlnx_lldp_mismatch == 1'), port + switch + ['setting'], width=8),
     grafana.table('Missing ports', 'Ports that an entry of the desired state declares and the host lacks.', 'mlnx_desired_ports - mlnx_matched_ports', ['instance', 'entry'], 'Missing', width=8) { perHost:: true },
-    grafana.table('Enforcement', '1 where the exporter has given up restoring a section for now.', 'mlnx_enforcement_suspended', port + ['section'], 'Suspended', width=8),
+    grafana.table('Enforcement', '1 where the exporter is not restoring a section: it has backed off, or the restore is not allowed. Its log says which.', 'mlnx_enforcement_suspended', port + ['section'], 'Suspended', width=8),
     grafana.table('Jobs', 'Jobs of the write API and of enforcement since the exporter started.', 'mlnx_actions_total > 0', port + ['kind', 'outcome'], 'Jobs', width=8),
     grafana.table('Firmware waiting for a reset', 'Flash holds another version than the one that runs.', promql.format('mlnx_firmware_info and on (%(port)s) mlnx_firmware_update_pending == 1'), port + ['version', 'stored_version']),
     grafana.table('mlxconfig waiting for a reset', 'Parameters whose value changes at the next boot.', 'mlnx_mlxconfig_pending_changes > 0', port, 'Changes'),

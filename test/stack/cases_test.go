@@ -202,7 +202,7 @@ var physicalCases = []threshold{{
 	labels: atCable, summary: "over eth0 has 121 symbol errors an hour",
 }, {
 	name: "MlnxInfiniBandCounterSaturated info", normal: infiniBand,
-	under: readings{`rdma_saturated{counter="symbol_error"}`: 0},
+	under: readings{`rdma_saturated{counter="vl15_dropped"}`: 1},
 	over:  readings{`rdma_saturated{counter="symbol_error"}`: 1}, fires: 15 * minute,
 	labels: Labels{"fault": "host", "counter": "symbol_error"}, summary: "over eth0 has its symbol_error counter stuck at the ceiling",
 }, {
@@ -306,6 +306,11 @@ var configurationCases = []threshold{
 		under: readings{`drift{setting="qos.pfc"}`: 1, `enforcement_override_expiry_timestamp_seconds{section="qos"}`: 3600},
 		over:  readings{`drift{setting="qos.pfc"}`: 1, `enforcement_override_expiry_timestamp_seconds{section="ecn"}`: 3600}, fires: 10 * minute,
 		labels: Labels{"fault": "host", "setting": "qos.pfc", "section": "qos"}, summary: "over eth0 differs from its desired qos.pfc",
+	}, {
+		name: "MlnxDriftUnknown warning", step: 10 * minute,
+		under: readings{`drift{setting="ecn.np.cnp_dscp"}`: 0}, over: readings{`drift_unknown{setting="ecn.np.cnp_dscp"}`: 1},
+		from: 10 * minute, fires: 30 * minute, clears: 10 * minute,
+		labels: Labels{"fault": "host", "setting": "ecn.np.cnp_dscp"}, summary: "over eth0 has a desired ecn.np.cnp_dscp that cannot be read",
 	}, {
 		name: "MlnxPortsMissing warning", normal: readings{`desired_ports{entry="1"}`: 8, `matched_ports{entry="1"}`: 8},
 		under: readings{`matched_ports{entry="1"}`: 9}, over: readings{`matched_ports{entry="1"}`: 7}, fires: 10 * minute,

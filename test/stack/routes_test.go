@@ -76,6 +76,13 @@ var routeCases = map[string]struct {
 		waves: [][]Alert{onOneHost("MlnxLinkDown critical", "MlnxModuleTemperature critical", "MlnxHighBitErrorRate critical pci=0000:3b:00.1")},
 		want:  []string{"page MlnxHighBitErrorRate", "page MlnxLinkDown", "page MlnxModuleTemperature"},
 	},
+	"a subfunction's link hides nothing of its parent": {
+		waves: [][]Alert{onOneHost(
+			"MlnxLinkDown critical device=sf1", "MlnxLinkFlapping critical device=sf2",
+			"MlnxPauseStorm critical device=eth0", "MlnxHighBitErrorRate critical device=eth0",
+		)},
+		want: []string{"page MlnxHighBitErrorRate", "page MlnxLinkDown", "page MlnxLinkFlapping", "page MlnxPauseStorm"},
+	},
 	"one leg of a bond is a ticket": {
 		waves: [][]Alert{onOneHost("MlnxLinkDown warning", "MlnxInfiniBandCounterSaturated info pci=0000:3b:00.1")},
 		want:  []string{"ticket MlnxLinkDown"},

@@ -29,6 +29,7 @@ desired:
   - match: {device: sim0}
     ecn: {np: {cnp_dscp: 48}}
     enforce: true
+    mlxconfig: {NO_CARD_HAS_THIS: 1} # gives mlnx_drift_unknown a series
 `
 	// override gives the metrics of enforcement a value.
 	override = `curl --fail-with-body -H "Authorization: Bearer $TOKEN" -X PATCH -d '{"np": {"cnp_dscp": 46}}' "$API/devices/sim0/ecn?override_for=1h"`

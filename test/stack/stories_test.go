@@ -3,6 +3,7 @@
 package stack
 
 import (
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -99,6 +100,10 @@ var silentStories = map[string]story{
 	"three boots in which the exporter is up before the link": {
 		ports:  one(readings{flaps: 0}, alternating(linkDown, minute, 5*minute)),
 		firing: moments{25 * minute: nil},
+	},
+	"a setting that is unread for under half an hour": {
+		ports:  one(nil, timeline{minute: {`drift_unknown{setting="qos.pfc"}`: 1}, 30 * minute: nil}),
+		firing: moments{35 * minute: nil},
 	},
 	"RoCE on a fabric without PFC": {
 		ports:  one(readings{pfc3: 0, pfc0: 0, rdmaSent: 1e10, lossySent: 1e10}, nil),
@@ -238,6 +243,29 @@ func runStories(t *testing.T, stories map[string]story) {
 func TestSilentFor(t *testing.T) { runStories(t, silentStories) }
 
 func TestAlertsTogether(t *testing.T) { runStories(t, firingStories) }
+
+func TestWorstVictimIsNotTheSourceNorOfAnotherFabric(t *testing.T) {
+	rendered := must(newStack(t).Render(writeFile(t, "config.json", []byte(`{"fleetLabels": ["job", "pod"]}`))))(t)
+	_, rules := readRules(t, rendered)
+	rule := rules[slices.IndexFunc(rules, func(r rule) bool { return r.Alert == "MlnxPauseStormVictims" })]
+	page := func(fabric, summary string) exactAlert {
+		annotations := maps.Clone(rule.Annotations)
+		annotations["summary"] = summary
+		return exactAlert{Labels{"severity": "critical", "fault": "fabric", "job": "nodes", "pod": fabric}, annotations}
+	}
+	story{
+		ports: []port{
+			{host: "source", pod: "east", always: readings{pauseSent: 0.9, pauseReceived: 0.9}},
+			{host: "a", pod: "east", always: readings{pauseReceived: 0.6}},
+			{host: "b", pod: "west", always: readings{pauseReceived: 0.7}},
+		},
+		firing: moments{5 * minute: {"MlnxPauseStorm critical source", "MlnxPauseStormVictims critical", "MlnxPauseStormVictims critical"}},
+		exact: []alertTest{{Name: rule.Alert, At: "5m", Alerts: []exactAlert{
+			page("east", "A pause storm holds up 1 port, worst a eth0 at 60%"),
+			page("west", "A pause storm holds up 1 port, worst b eth0 at 70%"),
+		}}},
+	}.run(t, rendered)
+}
 
 func TestConfigChangesTheRules(t *testing.T) {
 	rendered := must(newStack(t).Render(writeFile(t, "config.json", []byte(
