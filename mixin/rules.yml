@@ -52,7 +52,7 @@ groups:
           max without (origin) (
           label_replace(rate(mlnx_fec_uncorrected_errors_total[5m]), "origin", "driver", "", "")
           or label_replace(rate(mlnx_phy_effective_errors_total[5m]), "origin", "tools", "", "")
-          ) / (8 * mlnx_link_speed_bytes > 0)
+          ) / (8 * mlnx_link_speed_bytes > 0)unless on (job, instance, pci, device) (rate(mlnx_phy_symbol_errors_total[5m]) == 0 and on (job, instance, pci, device) mlnx_device_info{link_layer="InfiniBand"})
         labels:
           stage: effective
         record: port:mlnx_bit_errors:ratio_rate

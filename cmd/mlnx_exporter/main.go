@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -17,13 +16,8 @@ import (
 	"github.com/mlnx-exporter/mlnx_exporter/internal/machine"
 )
 
-// maxProcessors is plenty. The runtime keeps caches and a collector's thread for each, and a GPU host has hundreds.
-const maxProcessors = 2
-
 func main() {
-	if os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxProcessors))
-	}
+	exporter.KeepSmall()
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: error: %v\n", exporter.Program, err)
 		os.Exit(1)

@@ -35,6 +35,7 @@ func (k ecnKind) Plan(_ context.Context, t *Task, wanted nic.ECN) (plan Plan, sa
 			return plan, saved, fmt.Errorf("%s: the firmware did not answer for priority %s, so a change could not be undone", field, present.Unread)
 		}
 	}
+	plan.Holds = holding(wanted.Diff(before))
 	plan.Changes, err = Changes(wanted.Diff(before))
 	return plan, transition[nic.ECN]{before, wanted}, err
 }

@@ -310,6 +310,21 @@ func TestFormat1IsOpenedAndUndone(t *testing.T) {
 	})
 }
 
+func TestAnOpenJobShowsWhileItsCardIsAway(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.setQoS(`{"pfc": [4]}`, within(time.Minute), api.AwaitingConfirmation)
+		r.machine.Unplug("sim0")
+		r.inventory.Discover()
+		shown := map[string]float64{}
+		for _, s := range r.samples() {
+			if s.desc == inProgress && s.labels[0] <= "0000:1a:00.1" {
+				shown[s.labels[1]] += s.value
+			}
+		}
+		same(t, "jobs in progress", shown, map[string]float64{"sim0": 1, "sim1": 0})
+	})
+}
+
 func TestMetrics(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		values := func() map[string]float64 {

@@ -46,6 +46,9 @@ type record struct {
 	Disrupted time.Time `json:"disrupted,omitzero"`
 	// Saved is the Kind's own state.
 	Saved json.RawMessage `json:"saved"`
+
+	// cardPorts has the selected ports that the card had when the job began. It is not journalled.
+	cardPorts []nic.Port
 }
 
 // identity tells a port from one that has taken its name or its slot.

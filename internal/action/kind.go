@@ -66,6 +66,8 @@ type Traits struct {
 type Plan struct {
 	// Changes is empty where the wanted state already holds.
 	Changes []api.Change
+	// Holds has the settings that were asked for and have their value already.
+	Holds []api.Change
 	// Disrupts has the ports whose traffic the change interrupts, and UndoDisrupts those whose traffic its undo does.
 	Disrupts, UndoDisrupts []nic.Port
 	// Irreversible marks a plan that cannot be undone although its Kind is an Undoer.

@@ -85,8 +85,8 @@ func (e *Engine) samples() []sample {
 	for o, count := range e.outcomes {
 		samples = append(samples, sample{actionsTotal, float64(count), []string{o.pci, o.device, o.kind, string(o.state)}})
 	}
-	for _, port := range e.inventory.Ports() {
-		open, disrupted := e.activity(port.Port)
+	for _, port := range e.shownPorts() {
+		open, disrupted := e.activity(port)
 		if !disrupted.IsZero() {
 			samples = append(samples, sample{lastDisruption, float64(disrupted.UnixMilli()) / 1000, []string{port.PCI, port.Name()}})
 		}
@@ -104,6 +104,23 @@ func (e *Engine) samples() []sample {
 		}
 	}
 	return samples
+}
+
+// shownPorts adds to the present ports those that are away during an open job, as in a
+// reset: the alerts must know that the card vanished on purpose. The caller holds mu.
+func (e *Engine) shownPorts() []nic.Port {
+	var ports []nic.Port
+	for _, port := range e.inventory.Ports() {
+		ports = append(ports, port.Port)
+	}
+	for _, job := range e.jobs {
+		for _, port := range job.record.cardPorts {
+			if job.record.Job.State.Open() && !slices.ContainsFunc(ports, func(p nic.Port) bool { return p.PCI == port.PCI && p.Name() == port.Name() }) {
+				ports = append(ports, port)
+			}
+		}
+	}
+	return ports
 }
 
 // activity gives the kind of a port's open job, and when a job last disrupted it. The caller holds mu.

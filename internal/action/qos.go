@@ -50,6 +50,7 @@ func (k qosKind) Plan(_ context.Context, t *Task, wanted nic.QoS) (plan Plan, sa
 		return plan, saved, err
 	}
 
+	plan.Holds = holding(wanted.Diff(before.QoS))
 	shown := target
 	// Of the table, only the values that were asked for are listed.
 	shown.DSCP = wanted.DSCP

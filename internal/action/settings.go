@@ -81,6 +81,17 @@ func restored(writeErr, readBackErr error) error {
 	return cmp.Or(writeErr, readBackErr)
 }
 
+// holding lists the settings that need no change.
+func holding(comparisons []nic.Comparison) []api.Change {
+	var holds []api.Change
+	for _, c := range comparisons {
+		if c.Match == nic.Same {
+			holds = append(holds, api.Change{Setting: c.Setting, From: c.From, To: c.To})
+		}
+	}
+	return holds
+}
+
 func changes(list []api.Change, settings ...string) bool {
 	return slices.ContainsFunc(list, func(c api.Change) bool { return slices.Contains(settings, c.Setting) })
 }

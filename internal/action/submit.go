@@ -61,6 +61,11 @@ func (e *Engine) submit(ctx context.Context, k *kind, device string, by Caller, 
 		},
 	})
 	task.Port, task.DryRun = port.Port, by.DryRun
+	for _, other := range e.inventory.Ports() {
+		if other.Card == port.Card {
+			task.record.cardPorts = append(task.record.cardPorts, other.Port)
+		}
+	}
 
 	claims := !by.DryRun || k.Tools
 	if claims {
@@ -95,8 +100,10 @@ func (t *Task) plan(by Caller, makePlan func(*Task) (Plan, json.RawMessage, erro
 	job := &t.record.Job
 	t.record.Saved, job.Changes, job.Disrupts = saved, []api.Change{}, []string{}
 	job.Undoable, job.ResetRequired, job.Notes = t.kind.undo != nil && !plan.Irreversible, plan.ResetRequired, plan.Notes
+	// Enforcement would revert a setting that already has the wanted value as surely as one that is written now.
+	asked := slices.Concat(plan.Changes, plan.Holds)
 	if len(plan.Changes) == 0 {
-		return nil
+		return t.admit(by, asked, nil)
 	}
 	job.Changes, job.Disrupts, t.record.UndoDisrupts = plan.Changes, portNames(plan.Disrupts), portNames(plan.UndoDisrupts)
 	if by.ConfirmWithin > 0 && !job.Undoable {
@@ -107,7 +114,7 @@ func (t *Task) plan(by Caller, makePlan func(*Task) (Plan, json.RawMessage, erro
 		// The undo may come by itself, so it is allowed now or never.
 		disrupts = t.record.UndoDisrupts
 	}
-	return t.admit(by, job.Changes, disrupts)
+	return t.admit(by, asked, disrupts)
 }
 
 func portNames(ports []nic.Port) []string {

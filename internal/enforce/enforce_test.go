@@ -433,6 +433,19 @@ func TestWritesToEnforcedSettings(t *testing.T) {
 	}
 }
 
+func TestAskingForWhatHoldsButWouldBeRevertedIsRefused(t *testing.T) {
+	run(t, enforced, func(t *testing.T, r *rig) {
+		_, err := r.engine.QoS.Submit(t.Context(), "sim0", pfc(4), oncall(time.Minute))
+		r.must(err)
+		if _, err := r.engine.QoS.Submit(t.Context(), "sim0", pfc(4), oncall(0)); api.ReasonOf(err) != api.ReasonEnforced {
+			t.Errorf("what will be reverted: got %v", err)
+		}
+		if _, err := r.engine.QoS.Submit(t.Context(), "sim1", pfc(3), oncall(0)); err != nil {
+			t.Errorf("what is declared: got %v", err)
+		}
+	})
+}
+
 func TestOverrideHoldsUntilItExpires(t *testing.T) {
 	run(t, enforced, func(t *testing.T, r *rig) {
 		until := time.Now().Add(30 * time.Minute)

@@ -114,7 +114,7 @@ func TestUnreadableFilesAreLoggedOnce(t *testing.T) {
 		{"all of a port's counters", "mlx5_2/.*counters/", 0, "rdma_bytes_total direction=rx"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			h := simulated(t, "healthy").Host()
+			h := simulated(t).Host()
 			h.Sys = failingFiles{h.Sys, regexp.MustCompile(c.path)}
 			s := serveHost(t, h, "--collector.disable-defaults", "--collector.rdma")
 			for range 3 {
@@ -131,9 +131,9 @@ func TestUnreadableFilesAreLoggedOnce(t *testing.T) {
 	}
 }
 
-func simulated(t *testing.T, scenario string, options ...sim.Option) *sim.Machine {
+func simulated(t *testing.T, options ...sim.Option) *sim.Machine {
 	t.Helper()
-	machine, err := sim.New(scenario, options...)
+	machine, err := sim.New("healthy", options...)
 	must(t, err)
 	return machine
 }

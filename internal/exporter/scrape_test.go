@@ -44,7 +44,7 @@ func TestEveryScenarioIsWithinBudget(t *testing.T) {
 
 func TestStuckKernelCostsOnlyWhatIsStuck(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		machine := simulated(t, "healthy")
+		machine := simulated(t)
 		s := serveHost(t, machine.Host(), "--collector.disable-defaults", "--collector.device", "--collector.rdma", "--collector.ethtool", "--collector.qos")
 		release := machine.HoldRTNL()
 		var goroutines int
@@ -82,7 +82,7 @@ func TestStuckKernelCostsOnlyWhatIsStuck(t *testing.T) {
 
 func TestOverlappingScrapesShareOneRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		machine := simulated(t, "healthy", sim.WithPorts(2))
+		machine := simulated(t, sim.WithPorts(2))
 		s := serveHost(t, machine.Host(), "--collector.disable-defaults", "--collector.ethtool")
 		release := machine.HangStats("sim0")
 		var scrapes sync.WaitGroup
@@ -102,7 +102,7 @@ func TestOverlappingScrapesShareOneRead(t *testing.T) {
 }
 
 func TestQueueSharesTheRead(t *testing.T) {
-	machine := simulated(t, "healthy", sim.WithPorts(2))
+	machine := simulated(t, sim.WithPorts(2))
 	got := serveHost(t, machine.Host(), "--collector.queue").scrape()
 	if reads := machine.StatReads("sim0"); reads != 1 || got.values("queue_bytes_total") == nil || got.values("port_bytes_total") == nil {
 		t.Errorf("%d reads, want one that serves both collectors", reads)
@@ -110,7 +110,7 @@ func TestQueueSharesTheRead(t *testing.T) {
 }
 
 func TestExcludedPortIsNeverRead(t *testing.T) {
-	machine := simulated(t, "healthy")
+	machine := simulated(t)
 	got := serveHost(t, machine.Host(), "--device.exclude=mlx5_[23]|sim").scrape()
 	got.expect(t, map[string]float64{"devices": 6})
 	if got.expectNone(t, "device_info device=sim2"); machine.StatReads("sim2") != 0 {

@@ -85,7 +85,7 @@ func TestSlowClientsCannotStarveAScrape(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				s := serveHost(t, simulated(t, "healthy", sim.WithPorts(2)).Host(), "--collector.disable-defaults", "--collector.pcie")
+				s := serveHost(t, simulated(t, sim.WithPorts(2)).Host(), "--collector.disable-defaults", "--collector.pcie")
 				listener := listenInMemory(t, s.server)
 				for range maxConnections + 20 {
 					listener.send(t, sent)
@@ -109,7 +109,7 @@ func TestSlowClientsCannotStarveAScrape(t *testing.T) {
 
 func TestScrapesInFlightAreCapped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		machine := simulated(t, "healthy", sim.WithPorts(2))
+		machine := simulated(t, sim.WithPorts(2))
 		listener := listenInMemory(t, serveHost(t, machine.Host(), "--web.max-requests=1").server)
 		release := machine.HangStats("sim0")
 		first := listener.send(t, scrapeRequest)

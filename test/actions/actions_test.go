@@ -101,14 +101,14 @@ func TestAReloadRevokesAToken(t *testing.T) {
 	dir := t.TempDir()
 	e := launch(t, configFlag(dir, token), onLoopback)
 	old := e.client(token)
-	must(old.Devices(t.Context()))
+	must(old.Jobs(t.Context()))
 	configFlag(dir, "the-next-token")
 	must(0, e.Process.Signal(syscall.SIGHUP))
 	e.await("Configuration reloaded")
-	if _, err := old.Devices(t.Context()); statusOf(err) != http.StatusUnauthorized {
+	if _, err := old.Jobs(t.Context()); statusOf(err) != http.StatusUnauthorized {
 		t.Errorf("the old token: %v", err)
 	}
-	must(e.client("the-next-token").Devices(t.Context()))
+	must(e.client("the-next-token").Jobs(t.Context()))
 	if log := e.log(); strings.Contains(log, token) || strings.Contains(log, "the-next-token") {
 		t.Errorf("the log has a token:\n%s", log)
 	}

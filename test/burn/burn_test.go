@@ -84,8 +84,8 @@ func (b bench) start() (*client.Client, func(syscall.Signal)) {
 	c, err := client.New(address, token, nil)
 	b.must(err)
 	b.until("the API answers", func() bool {
-		devices, _ := c.Devices(b.Context())
-		return len(devices) == 1
+		_, err := c.Jobs(b.Context())
+		return err == nil
 	})
 	return c, stop
 }

@@ -22,6 +22,7 @@ func TestLab(t *testing.T) {
 	}
 	for _, area := range slices.Compact(areas) {
 		t.Run(area, func(t *testing.T) {
+			t.Parallel()
 			Boot(t, Options{Area: area, Args: []string{"-test.run=" + os.Getenv("MLNX_LAB_RUN")}})
 		})
 	}

@@ -70,6 +70,10 @@ var silentStories = map[string]story{
 		ports:  one(readings{corrected: 1e-6 * bits, `rate phy_raw_errors_total{lane="0"}`: 1e-6 * bits, uncorrected: 0}, nil),
 		firing: moments{25 * minute: nil},
 	},
+	"errors after FEC that InfiniBand sends again": {
+		ports:  one(infiniBand.with(readings{"rate phy_effective_errors_total": 1e-10 * bits, "rate phy_symbol_errors_total": 0}), nil),
+		firing: moments{25 * minute: nil},
+	},
 	"ECN off on the whole fleet": {
 		step:   10 * minute,
 		ports:  hosts("peer", 10, port{always: roce.with(readings{`ecn_enabled{point="rp",priority="3"}`: 0})}),

@@ -142,25 +142,9 @@ func (c *Client) write(ctx context.Context, method, path string, body any, optio
 	return call[api.Job](ctx, c, method, path, options.Query(), body)
 }
 
-// Devices lists the ports.
-func (c *Client) Devices(ctx context.Context) ([]api.Device, error) {
-	list, err := get[api.DeviceList](ctx, c, "/devices")
-	return list.Devices, err
-}
-
-// Link reads a port's link.
-func (c *Client) Link(ctx context.Context, device string) (nic.Link, error) {
-	return get[nic.Link](ctx, c, devicePath(device, "link"))
-}
-
 // QoS reads a port's QoS settings.
 func (c *Client) QoS(ctx context.Context, device string) (nic.PortQoS, error) {
 	return get[nic.PortQoS](ctx, c, devicePath(device, "qos"))
-}
-
-// ECN reads a port's DCQCN settings.
-func (c *Client) ECN(ctx context.Context, device string) (nic.ECN, error) {
-	return get[nic.ECN](ctx, c, devicePath(device, "ecn"))
 }
 
 // SetLink takes a port up or down, or sets its MTU.

@@ -11,11 +11,6 @@ import (
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
 
-// Mlxconfig reads a card's non-volatile settings.
-func (c *Client) Mlxconfig(ctx context.Context, device string) (nic.Mlxconfig, error) {
-	return get[nic.Mlxconfig](ctx, c, devicePath(device, "mlxconfig"))
-}
-
 // SetMlxconfig changes non-volatile settings, for the card's next reset.
 func (c *Client) SetMlxconfig(ctx context.Context, device string, settings nic.MlxconfigSettings, options api.Options) (api.Job, error) {
 	return c.write(ctx, http.MethodPatch, devicePath(device, "mlxconfig"), settings, options)

@@ -70,6 +70,10 @@ func belowDefaultRoute(routes []netlink.Route, all []netlink.Link) []string {
 			switch attrs := link.Attrs(); index {
 			case attrs.Index:
 				names = append(names, attrs.Name)
+				// Open vSwitch shows no bridge's members, only those of its one datapath.
+				if link.Type() == "openvswitch" {
+					indexes = append(indexes, openVSwitchDatapath(all)...)
+				}
 				// With a namespace id, the parent's index is one of another namespace.
 				if attrs.NetNsID < 0 {
 					indexes = append(indexes, attrs.ParentIndex)
@@ -81,6 +85,16 @@ func belowDefaultRoute(routes []netlink.Route, all []netlink.Link) []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+func openVSwitchDatapath(all []netlink.Link) []int {
+	var indexes []int
+	for _, link := range all {
+		if link.Attrs().Name == "ovs-system" {
+			indexes = append(indexes, link.Attrs().Index)
+		}
+	}
+	return indexes
 }
 
 func (links) Watch(ctx context.Context, changed func()) error {

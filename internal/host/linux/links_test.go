@@ -13,6 +13,8 @@ func TestBelowDefaultRoute(t *testing.T) {
 		return &netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: index, Name: name, ParentIndex: parent, MasterIndex: master, NetNsID: -1}}
 	}
 	all := []netlink.Link{link(1, "eth0", 0, 4), link(2, "eth1", 0, 4), link(3, "eth2", 0, 0), link(4, "bond0", 0, 0), link(5, "bond0.7", 4, 0)}
+	all = append(all, link(6, "ovs-system", 0, 0), link(7, "eth3", 0, 6),
+		&netlink.GenericLink{LinkType: "openvswitch", LinkAttrs: netlink.LinkAttrs{Index: 8, Name: "br-ex", NetNsID: -1}})
 	to := func(cidr string) *net.IPNet {
 		_, network, _ := net.ParseCIDR(cidr)
 		return network
@@ -25,6 +27,7 @@ func TestBelowDefaultRoute(t *testing.T) {
 		{"a subnet is no default route", netlink.Route{Dst: to("192.0.2.0/24"), LinkIndex: 3}, nil},
 		{"a plain port", netlink.Route{Dst: to("::/0"), LinkIndex: 3}, []string{"eth2"}},
 		{"a VLAN on a bond", netlink.Route{Dst: to("0.0.0.0/0"), LinkIndex: 5}, []string{"bond0", "bond0.7", "eth0", "eth1"}},
+		{"Open vSwitch", netlink.Route{LinkIndex: 8}, []string{"br-ex", "eth3", "ovs-system"}},
 		{"several next hops", netlink.Route{MultiPath: []*netlink.NexthopInfo{{LinkIndex: 1}, {LinkIndex: 3}}}, []string{"eth0", "eth2"}},
 	} {
 		if got := belowDefaultRoute([]netlink.Route{c.route}, all); !slices.Equal(got, c.want) {

@@ -72,11 +72,15 @@ func bareIoctls(b *testing.B, ports []guest.Port) {
 	names, values := make([]byte, count*host.StatNameLen), make([]uint64, count)
 	each := func(read func(string) error) float64 {
 		const rounds = 10
-		before := instructions(b, 0)
-		for range rounds {
+		readAll := func() {
 			for _, port := range ports {
 				guest.Must(b, read(port.Name))
 			}
+		}
+		readAll() // The stand-in works its counters out on the first read.
+		before := instructions(b, 0)
+		for range rounds {
+			readAll()
 		}
 		return (instructions(b, 0) - before) / rounds
 	}

@@ -39,7 +39,7 @@ func TestResetPutsSettingsBack(t *testing.T) {
 	exporter, err := client.New(address, token, nil)
 	guest.Must(t, err)
 	guest.Eventually(t, "the API to answer", func() bool {
-		_, err := exporter.Devices(t.Context())
+		_, err := exporter.Jobs(t.Context())
 		return err == nil
 	})
 
