@@ -22,8 +22,8 @@ func advertise(subtype int, value string) string {
 }
 
 // startSwitch runs lldpd as leaf1, with a frame each second and so a TTL of four.
-func startSwitch(t *testing.T, port guest.Port, commands ...string) (lldpcli func(string) string) {
-	return port.StartLLDPD(t, append([]string{"configure system hostname leaf1", "configure lldp tx-interval 1"}, commands...)...)
+func startSwitch(t *testing.T, port guest.Port) (lldpcli func(string) string) {
+	return port.StartLLDPD(t, "configure system hostname leaf1", "configure lldp tx-interval 1")
 }
 
 func awaitSwitch(t *testing.T, exporter *guest.Exporter, port, peer guest.Port) guest.Metrics {
