@@ -50,7 +50,7 @@ func TestAPIServerAcceptsTheChart(t *testing.T) {
 	sandboxed(t, func(string) {}, func(string) {
 		c := startCluster(t)
 		const daemonSets = "/apis/apps/v1/namespaces/default/daemonsets"
-		for _, values := range []string{"port=10555", "privileges.lldp=true,actions.enabled=true,nodeLabels=null", builtIn} {
+		for _, values := range []string{"port=10555", "privileges.lldp=true,actions.enabled=true,actions.listenAddress=,nodeLabels=null", builtIn} {
 			run(t, helm(t, c.kubeconfig, "upgrade", "--install", "nics", chart, "--namespace=default", "--set", values)...)
 		}
 		contains(t, "the DaemonSet", run(t, c.curl(daemonSets+"/nics-mlnx-exporter")...), "pci-15b3.present", "/tmp/mstflint_lockfiles")

@@ -21,7 +21,8 @@ import (
 
 const (
 	chart    = "packaging/helm/mlnx-exporter"
-	builtIn  = "privileges.module=true,privileges.lldp=true,privileges.firmwareTools=true,actions.enabled=true,dashboards.enabled=true,config.desired[0].qos.pfc[0]=3,config.desired[0].enforce=true"
+	actions  = "actions.enabled=true,config.actions.tokens[0].name=test,config.actions.tokens[0].scopes[0]=read,config.actions.tokens[0].sha256=abababababababababababababababababababababababababababababababab"
+	builtIn  = actions + ",privileges.module=true,privileges.lldp=true,privileges.firmwareTools=true,dashboards.enabled=true,config.desired[0].qos.pfc[0]=3,config.desired[0].enforce=true"
 	operator = "podMonitor.enabled=true,prometheusRule.enabled=true"
 )
 
@@ -102,10 +103,13 @@ func TestChartGrantsWhatIsAskedFor(t *testing.T) {
 		{name: "ecn", values: "privileges.ecn=true", hostPaths: "/sys"},
 		{name: "module and lldp", values: "privileges.module=true,privileges.lldp=true", capabilities: []string{"NET_ADMIN", "NET_RAW"}, hostPaths: "/sys"},
 		{name: "tools", values: "privileges.firmwareTools=true", privileged: true, hostPaths: "/sys /run/mlnx_exporter /tmp/mstflint_lockfiles"},
-		{name: "actions", values: "actions.enabled=true", capabilities: []string{"NET_ADMIN"}, hostPaths: "/sys /run/mlnx_exporter /var/lib/mlnx_exporter", api: true},
+		{name: "actions", values: actions, capabilities: []string{"NET_ADMIN"}, hostPaths: "/sys /run/mlnx_exporter /var/lib/mlnx_exporter", api: true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			objects := render(t, c.values)
+			if c.api {
+				delete(objects, "ConfigMap") // It holds the token.
+			}
 			if len(objects) != 1 || len(objects["DaemonSet"]) != 1 {
 				t.Fatalf("want a DaemonSet alone, got %v", objects)
 			}
@@ -185,6 +189,7 @@ func TestChartRefusesBadValues(t *testing.T) {
 		"privileges.lldpd=true":          "lldpd",
 		"port=0":                         "port",
 		"actions.hostPath=journal":       "hostPath",
+		"actions.enabled=true":           "without a token",
 		"config.desired[0].enforce=true": "needs actions.enabled",
 		"extraArgs[0]=--actions.listen-address=127.0.0.1:1": "burns are refused",
 	} {

@@ -28,7 +28,7 @@ privileges:
 # The write API, and `enforce` in config. Burns are always refused, since a pod's death would kill one.
 actions:
   enabled: false
-  # On the node's network. Empty leaves the API off, for `enforce` alone.
+  # On the node's network. It needs config.actions.tokens. Empty leaves the API off, for `enforce` alone.
   listenAddress: 127.0.0.1:10556
   # The node's folder for the journal, which has to outlive the pod.
   hostPath: /var/lib/mlnx_exporter
