@@ -78,9 +78,7 @@ func New(inv *inventory.Inventory, live *config.Live, storage string) *Engine {
 		// Jobs and images of simulated cards stay apart from those of real ones.
 		e.dir = filepath.Join(storage, "demo")
 	}
-	// Without procfs every boot looks the same, and an undo relies on the values alone.
-	boot, _ := inv.Host.Proc.ReadFile("sys/kernel/random/boot_id")
-	e.boot = strings.TrimSpace(string(boot))
+	e.boot = inv.Host.BootID()
 	e.stopping, e.stop = context.WithCancel(context.Background())
 	e.registerSettings()
 	return e

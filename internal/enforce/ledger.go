@@ -80,9 +80,7 @@ func (l *ledger) load() {
 	if l.file != nil {
 		return
 	}
-	// Without procfs every boot looks the same.
-	boot, _ := l.inventory.Host.Proc.ReadFile("sys/kernel/random/boot_id")
-	l.file = &ledgerFile{Boot: strings.TrimSpace(string(boot)), Tallies: map[string]tally{}}
+	l.file = &ledgerFile{Boot: l.inventory.Host.BootID(), Tallies: map[string]tally{}}
 	var saved ledgerFile
 	data, err := os.ReadFile(l.path)
 	if err == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/mlnx-exporter/mlnx_exporter/internal/action"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/api/server"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/listener"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
 )
 
@@ -75,12 +76,12 @@ func (e *Exporter) setUpActions() error {
 		})
 		return nil
 	}
+	e.api = listener.NewServer(server.New(server.Env{Engine: e.engine, Inventory: e.inventory, Config: e.config, Tools: tools}))
 	e.services = append(e.services, func(ctx context.Context) error {
 		if err := e.engine.Open(); err != nil {
 			return err
 		}
-		api := newServer(server.New(server.Env{Engine: e.engine, Inventory: e.inventory, Config: e.config, Tools: tools}))
-		return serve(ctx, api, func() error { return endpoint.Serve(api, logging.Slog(log.With(e.logger, "listener", "actions"))) })
+		return listener.Serve(ctx, e.api, func() error { return endpoint.Serve(e.api, logging.Slog(log.With(e.logger, "listener", "actions"))) })
 	})
 	return nil
 }

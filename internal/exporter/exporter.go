@@ -3,6 +3,7 @@ package exporter
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
@@ -18,6 +19,7 @@ import (
 	"github.com/mlnx-exporter/mlnx_exporter/internal/action"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/listener"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/logging"
 )
 
@@ -34,6 +36,8 @@ type Exporter struct {
 	readings   inventory.Readings
 	hardware   *inventory.Hardware
 	collectors *collector.Set
+	// api is the write API's server, and nil while that is off.
+	api *http.Server
 	// registry has the metrics about the exporter itself.
 	registry *prometheus.Registry
 
@@ -104,7 +108,7 @@ func (e *Exporter) Run(ctx context.Context) error {
 	}
 	group.Go(func() error {
 		server := e.metricsServer(handler)
-		return serve(ctx, server, func() error { return web.ListenAndServe(server, e.flags.web, logging.Slog(e.logger)) })
+		return listener.Serve(ctx, server, func() error { return web.ListenAndServe(server, e.flags.web, logging.Slog(e.logger)) })
 	})
 	return group.Wait()
 }

@@ -25,9 +25,9 @@ import (
 
 // served is an exporter without its listeners.
 type served struct {
-	t       *testing.T
-	handler http.Handler
-	server  *http.Server
+	t           *testing.T
+	handler     http.Handler
+	server, api *http.Server
 
 	mu  sync.Mutex
 	log bytes.Buffer
@@ -80,7 +80,7 @@ func serveHost(t *testing.T, h host.Host, args ...string) *served {
 	must(t, err)
 	s.handler, err = e.Handler()
 	must(t, err)
-	s.server = e.metricsServer(s.handler)
+	s.server, s.api = e.metricsServer(s.handler), e.api
 	e.inventory.Start(t.Context())
 	for s.request(http.MethodGet, "/-/ready").Code != http.StatusOK {
 		time.Sleep(time.Millisecond)

@@ -7,14 +7,16 @@ import (
 
 	"github.com/prometheus/common/version"
 	"github.com/prometheus/exporter-toolkit/web"
+
+	"github.com/mlnx-exporter/mlnx_exporter/internal/listener"
 )
 
 // sendTimeout is how long a scraper gets to take its answer.
 const sendTimeout = 30 * time.Second
 
 func (e *Exporter) metricsServer(handler http.Handler) *http.Server {
-	server := newServer(handler)
-	server.ReadTimeout, server.WriteTimeout = headerTimeout, e.flags.timeout+sendTimeout
+	server := listener.NewServer(handler)
+	server.ReadTimeout, server.WriteTimeout = listener.HeaderTimeout, e.flags.timeout+sendTimeout
 	return server
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/common/expfmt"
 
+	"github.com/mlnx-exporter/mlnx_exporter/internal/listener"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/metric"
 )
 
@@ -63,7 +64,9 @@ func (e *Exporter) serveMetrics(w http.ResponseWriter, r *http.Request, collecti
 		http.Error(w, fmt.Sprintf("%d scrapes are in flight, the most that --web.max-requests allows.", cap(collecting)), http.StatusServiceUnavailable)
 		return
 	}
+	release := listener.Keep(r)
 	batch := e.collectors.Scrape(r.Context(), scrapeTimeout(e.flags.timeout, r.Header), only)
+	release()
 	<-collecting
 
 	if format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...); format.FormatType() == expfmt.TypeTextPlain && !query.Has("name[]") {

@@ -11,6 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/mlnx-exporter/mlnx_exporter/config"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/listener"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
 )
 
@@ -59,10 +61,10 @@ func (p *pipes) send(t *testing.T, text string) net.Conn {
 }
 
 func listenInMemory(t *testing.T, server *http.Server) *pipes {
-	listener := &pipes{accept: make(chan net.Conn), closed: make(chan struct{})}
-	go func() { _ = server.Serve(listener) }()
+	clients := &pipes{accept: make(chan net.Conn), closed: make(chan struct{})}
+	go func() { _ = server.Serve(clients) }()
 	t.Cleanup(func() { server.Close() })
-	return listener
+	return clients
 }
 
 const scrapeRequest = "GET /metrics HTTP/1.1\r\nHost: test\r\n\r\n"
@@ -86,20 +88,17 @@ func TestSlowClientsCannotStarveAScrape(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := serveHost(t, simulated(t, sim.WithPorts(2)).Host(), "--collector.disable-defaults", "--collector.pcie")
-				listener := listenInMemory(t, s.server)
-				for range maxConnections + 20 {
-					listener.send(t, sent)
-					time.Sleep(time.Millisecond)
-				}
+				clients := listenInMemory(t, s.server)
+				clients.flood(t, sent)
 				began := time.Now()
-				if status, body := answer(t, listener.send(t, scrapeRequest)); status != http.StatusOK || !strings.Contains(body, "mlnx_devices 2") || time.Since(began) > 0 {
+				if status, body := answer(t, clients.send(t, scrapeRequest)); status != http.StatusOK || !strings.Contains(body, "mlnx_devices 2") || time.Since(began) > 0 {
 					t.Errorf("got %d after %v: %.100s", status, time.Since(began), body)
 				}
-				if open := listener.open.Load(); open != maxConnections {
-					t.Errorf("%d connections are open, want %d", open, maxConnections)
+				if open := clients.open.Load(); open != listener.MaxConnections {
+					t.Errorf("%d connections are open, want %d", open, listener.MaxConnections)
 				}
 				time.Sleep(time.Minute)
-				if open := listener.open.Load(); open != 1 {
+				if open := clients.open.Load(); open != 1 {
 					t.Errorf("%d connections are open after a minute, want only the scraper's", open)
 				}
 			})
@@ -110,11 +109,11 @@ func TestSlowClientsCannotStarveAScrape(t *testing.T) {
 func TestScrapesInFlightAreCapped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		machine := simulated(t, sim.WithPorts(2))
-		listener := listenInMemory(t, serveHost(t, machine.Host(), "--web.max-requests=1").server)
+		clients := listenInMemory(t, serveHost(t, machine.Host(), "--web.max-requests=1").server)
 		release := machine.HangStats("sim0")
-		first := listener.send(t, scrapeRequest)
+		first := clients.send(t, scrapeRequest)
 		synctest.Wait()
-		if status, body := answer(t, listener.send(t, scrapeRequest)); status != http.StatusServiceUnavailable || !strings.Contains(body, "--web.max-requests") {
+		if status, body := answer(t, clients.send(t, scrapeRequest)); status != http.StatusServiceUnavailable || !strings.Contains(body, "--web.max-requests") {
 			t.Errorf("the second scrape: %d %.100s", status, body)
 		}
 		release()
@@ -122,4 +121,55 @@ func TestScrapesInFlightAreCapped(t *testing.T) {
 			t.Errorf("the first scrape: %d", status)
 		}
 	})
+}
+
+// flood opens more connections than a listener keeps, each of which sends the text and no more.
+func (p *pipes) flood(t *testing.T, text string) {
+	for range listener.MaxConnections + 20 {
+		p.send(t, text)
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func TestAFloodCutsNoScrapeInFlight(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		machine := simulated(t, sim.WithPorts(2))
+		clients := listenInMemory(t, serveHost(t, machine.Host(), "--collector.disable-defaults", "--collector.ethtool").server)
+		release := machine.HangStats("sim0")
+		scrape := clients.send(t, scrapeRequest)
+		synctest.Wait()
+		clients.flood(t, "")
+		release()
+		if status, _ := answer(t, scrape); status != http.StatusOK {
+			t.Errorf("got %d", status)
+		}
+	})
+}
+
+func TestSlowClientsCannotStarveTheAPI(t *testing.T) {
+	const headers = " HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer secret\r\n"
+	file := writeTree(t, map[string]string{"file": "actions: {tokens: [{name: test, sha256: '" + config.HashToken("secret") + "', scopes: [read]}]}"}) + "/file"
+	for name, sent := range map[string]string{
+		"silent":                             "",
+		"a stranger who never reads":         "GET /api/v1/devices HTTP/1.1\r\nHost: test\r\n\r\n",
+		"a token, and a body that is unsent": "GET /api/v1/devices" + headers + "Content-Length: 100\r\n\r\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				machine := simulated(t, sim.WithPorts(2))
+				s := serveHost(t, machine.Host(), "--collector.disable-defaults", "--config.file="+file, "--actions.listen-address=127.0.0.1:0")
+				clients := listenInMemory(t, s.api)
+				release := machine.HoldRTNL()
+				earlier := clients.send(t, "GET /api/v1/devices/sim0/qos"+headers+"\r\n")
+				synctest.Wait()
+				clients.flood(t, sent)
+				release()
+				for _, conn := range []net.Conn{earlier, clients.send(t, "GET /api/v1/devices"+headers+"\r\n")} {
+					if status, body := answer(t, conn); status != http.StatusOK {
+						t.Errorf("got %d %.100s", status, body)
+					}
+				}
+			})
+		})
+	}
 }

@@ -5,7 +5,10 @@
 // Errors are the kernel's own (syscall.Errno, possibly wrapped), whoever answers.
 package host
 
-import "errors"
+import (
+	"errors"
+	"strings"
+)
 
 // Source says where a host's answers come from.
 type Source string
@@ -55,4 +58,10 @@ type Files interface {
 	// WriteFile writes to a file that exists, in one call.
 	WriteFile(path string, data []byte) error
 	Mkdir(path string) error
+}
+
+// BootID tells this boot from others. Without procfs it is empty, and every boot looks the same.
+func (h Host) BootID() string {
+	id, _ := h.Proc.ReadFile("sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host/linux"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host/snapshot"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/mlx5"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/sim"
 )
 
@@ -54,7 +55,7 @@ func AddFlags(app *kingpin.Application) *Flags {
 	app.Flag("firmware-tools.dir", "Folder of MFT's or mstflint's programs. By default PATH is searched.").
 		PlaceHolder("DIR").StringVar(&f.Paths.Tools)
 	app.Flag("firmware-tools.lock-dir", "Folder of the lock files that keep two programs off one card.").
-		Default("/run/mlnx_exporter").StringVar(&f.Paths.Locks)
+		Default(linux.DefaultLockDir).StringVar(&f.Paths.Locks)
 	app.Flag("firmware-tools.timeout", "How long a firmware tool may take to read a card.").Default("20s").DurationVar(&f.ToolTimeout)
 	return f
 }
@@ -89,11 +90,11 @@ func anchored(flag, pattern string) (*regexp.Regexp, error) {
 	if pattern == "" {
 		return nil, nil
 	}
-	// The pattern is tried alone first: "a)|(b" is valid once it stands in brackets.
-	if _, err := regexp.Compile(pattern); err != nil {
+	compiled, err := nic.Anchored(pattern, "")
+	if err != nil {
 		return nil, fmt.Errorf("--%s: %w", flag, err)
 	}
-	return regexp.Compile("^(?:" + pattern + ")$")
+	return compiled, nil
 }
 
 // Live says whether the flags name this host.

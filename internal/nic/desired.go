@@ -27,15 +27,11 @@ func (p *Pattern) UnmarshalText(text []byte) error {
 	if strings.ContainsFunc(source, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return fmt.Errorf("%q has a character that no port's name has; if it is a typographic quote or dash, type a plain one", source)
 	}
-	// The pattern is tried alone first: "a)|(b" is valid once it stands in brackets.
-	_, err := regexp.Compile(source)
-	if err == nil {
-		p.text = source
-		p.compiled, err = regexp.Compile("^(?i:" + source + ")$")
-	}
+	compiled, err := Anchored(source, "i")
 	if err != nil {
 		return fmt.Errorf("%w; write a regexp such as ens.*, not a shell pattern", err)
 	}
+	p.text, p.compiled = source, compiled
 	return nil
 }
 

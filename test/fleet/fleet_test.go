@@ -82,8 +82,8 @@ func BenchmarkFleet(b *testing.B) {
 	for _, name := range slices.Sorted(maps.Keys(slowest)) {
 		group := slowest[name]
 		b.Logf("%s: at worst %.2f s of %.0f s", name, group.EvaluationTime, group.Interval)
-		if group.EvaluationTime >= group.Interval/10 {
-			b.Errorf("%s takes a tenth of its interval or more", name)
+		if group.EvaluationTime == 0 || group.EvaluationTime >= group.Interval/10 {
+			b.Errorf("%s was never evaluated, or takes a tenth of its interval or more", name)
 		}
 	}
 	want := []string{"MlnxConfigOutlier host2 sim5\n", "MlnxPauseStorm host1 sim2\n"}

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -42,6 +43,9 @@ const (
 	// The abuse is spread over the cards. steadyPort's is left alone, so every scrape must have it.
 	steadyPort, changedPort, hangingPort, vanishingPort = "sim0", "sim2", "sim4", "sim6"
 )
+
+// failedElsewhere finds a collector that reads during the scrape and has failed on a card that is neither changed nor unplugged.
+var failedElsewhere = regexp.MustCompile(`mlnx_collector_success\{collector="(device|ethtool|rdma|qos|pcie|health)",device="sim[0145]",[^}]*\} 0`)
 
 type rig struct {
 	machine    *sim.Machine
@@ -84,16 +88,29 @@ func (r *rig) scrape(web *http.Client) error {
 		return err
 	}
 	for _, line := range []string{
-		`mlnx_collector_success{collector="ethtool",device="` + steadyPort + `",pci="0000:1a:00.0"} 1`,
-		`mlnx_collector_success{collector="rdma",device="` + steadyPort + `",pci="0000:1a:00.0"} 1`,
+		`mlnx_port_bytes_total{device="` + steadyPort,
 		"\nmlnx_config_reload_success 1",
 	} {
 		if response.StatusCode != http.StatusOK || !bytes.Contains(body, []byte(line)) {
 			return fmt.Errorf("%s, without %s", response.Status, line)
 		}
 	}
+	if failedElsewhere.Match(body) {
+		return fmt.Errorf("the abuse spread: %s", failedElsewhere.Find(body))
+	}
 	r.scrapes.Add(1)
 	return nil
+}
+
+// await scrapes until the text shows, so that no abuse goes unnoticed.
+func (r *rig) await(text string) error {
+	return stack.Eventually(func() error {
+		body, err := stack.Get(r.url)
+		if err == nil && !bytes.Contains(body, []byte(text)) {
+			err = fmt.Errorf("no scrape has %q", text)
+		}
+		return err
+	})
 }
 
 func (r *rig) change(ctx context.Context) error {
@@ -138,16 +155,15 @@ func (r *rig) abuse(t *testing.T, length time.Duration) {
 	every(time.Second, r.reload)
 	every(2*time.Second, func() error {
 		r.machine.Unplug(vanishingPort)
-		time.Sleep(2 * time.Second)
-		r.machine.Plug(vanishingPort)
+		defer r.machine.Plug(vanishingPort)
 		r.replugs.Add(1)
-		return nil
+		return r.await("\nmlnx_devices 6\n")
 	})
 	every(time.Second, func() error {
 		defer r.machine.HangTool("mstlink", hangingPort)()
 		time.Sleep(3 * time.Second)
 		r.hangs.Add(1)
-		return nil
+		return r.await(`mlnx_reading_failures_total{cause="timeout",device="` + hangingPort)
 	})
 	workers.Wait()
 }
@@ -156,13 +172,7 @@ type usage struct{ HeapKiB, Goroutines, Files int }
 
 // settle measures the process at rest, with all its ports back: the least of several looks, since pollers go on.
 func (r *rig) settle(t *testing.T) usage {
-	must(t, stack.Eventually(func() error {
-		body, err := stack.Get(r.url)
-		if err == nil && !bytes.Contains(body, []byte("\nmlnx_devices 8\n")) {
-			err = fmt.Errorf("%s has not come back", vanishingPort)
-		}
-		return err
-	}))
+	must(t, r.await("\nmlnx_devices 8\n"))
 	least := usage{math.MaxInt, math.MaxInt, math.MaxInt}
 	for range 10 {
 		time.Sleep(200 * time.Millisecond)

@@ -21,6 +21,7 @@ import (
 	"github.com/mlnx-exporter/mlnx_exporter/internal/api"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/host"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/inventory"
+	"github.com/mlnx-exporter/mlnx_exporter/internal/listener"
 	"github.com/mlnx-exporter/mlnx_exporter/internal/nic"
 )
 
@@ -127,21 +128,24 @@ func (s *server) serve(w http.ResponseWriter, r *http.Request, route route) (sta
 	if c.query, err = parseQuery(r.URL.RawQuery, route.query); err != nil {
 		return 0, nil, err
 	}
+	// The body comes first, so that a caller who is slow to send it keeps nobody from a place.
+	if !route.upload {
+		if c.body, err = readBody(w, r); err != nil {
+			return 0, nil, err
+		}
+	}
 	select {
 	case s.inFlight <- struct{}{}:
 	default:
 		return 0, nil, api.Refuse(http.StatusServiceUnavailable, "%d requests are in flight already; try again", maxInFlight).Because(api.ReasonBusy)
 	}
+	defer listener.Keep(r)()
 	leave := func() { <-s.inFlight }
 	if route.upload {
 		defer leave()
 		// A writer that has no deadlines has none to extend.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadTimeout))
 		return route.handle(c)
-	}
-	if c.body, err = readBody(w, r); err != nil {
-		leave()
-		return 0, nil, err
 	}
 	return within(answerTimeout, c, route, leave)
 }

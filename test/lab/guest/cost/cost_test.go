@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -132,6 +133,11 @@ func BenchmarkExporter(b *testing.B) {
 // measure scrapes often enough to include the garbage collections that the scrapes cause.
 func measure(b *testing.B, exporter *guest.Exporter, ports []guest.Port, scrapes int) {
 	body := scrape(b, exporter.URL, true)
+	// A collector that fails would look cheap.
+	failed := regexp.MustCompile(`(?m)^\w+_collector_success\{.*\} 0$`)
+	if failed.MatchString(body) || strings.Count(body, `device="eth0"`) < 140 {
+		b.Fatalf("the scrape is not whole: %s", failed.FindString(body))
+	}
 	calls, before := driverCalls(b, ports), instructions(b, exporter.Pid)
 	for range scrapes {
 		scrape(b, exporter.URL, false)
