@@ -41,12 +41,13 @@ demo: build
 demo-stack: test-tools
 	$(GO) run -tags system ./test/stack/demo
 
-# TESTFLAGS=-race needs a C compiler.
+# TESTFLAGS=-race needs a C compiler. Results are never reused: some tests build the programs
+# themselves, and go test cannot see when those change.
 test:
-	$(GO) test $(TESTFLAGS) ./...
+	$(GO) test $(TESTFLAGS) -count 1 ./...
 
 test-system: test-tools ship-tools
-	$(GO) test $(TESTFLAGS) -tags system -p 2 -timeout 20m ./test/...
+	$(GO) test $(TESTFLAGS) -count 1 -tags system -p 2 -timeout 20m ./test/...
 
 test-tools:
 	test/tools.sh
